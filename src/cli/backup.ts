@@ -90,6 +90,7 @@ export async function importLog(file: string, options: ClientOptions & { skipDam
     if (!line.header && !line.end && !line.registers) last = line.entry?.number ?? last + 1;
     if (line.entry && !damage) await sender.add({ id: line.entry.id, text: line.entry.text ?? "" }, header?.size ?? 0);
     if (line.registers?.letters?.length) await sender.restore({ letters: line.registers.letters });
+    if (line.registers?.incidents?.length) await sender.restore({ incidents: line.registers.incidents });
     if (line.registers?.trail.length) await sender.restore({ trail: line.registers.trail });
     if (line.end && options.keys) keys = line.registers?.keys ?? [];
   }
@@ -111,6 +112,7 @@ export async function importLog(file: string, options: ClientOptions & { skipDam
       ),
     );
   if (sender.lettersAdded > 0) console.log(`Restored ${counted(sender.lettersAdded, "dead letter")}.`);
+  if (sender.incidentsAdded > 0) console.log(`Restored ${counted(sender.incidentsAdded, "incident")}.`);
   if (sender.trailAdded > 0) console.log(`Restored ${entries(sender.trailAdded)} of the audit trail.`);
   if (!(await client.settled(60_000)))
     console.log("The graph is still catching up. Until it has, answers say that they are incomplete.");
@@ -143,6 +145,7 @@ class Sender {
   sent = 0;
   added = 0;
   lettersAdded = 0;
+  incidentsAdded = 0;
   trailAdded = 0;
   readonly #client: Client;
   #batch: NewEntry[] = [];
@@ -177,6 +180,7 @@ class Sender {
     this.sent += this.#batch.length;
     this.added += reply.added;
     this.lettersAdded += reply.lettersAdded;
+    this.incidentsAdded += reply.incidentsAdded;
     this.trailAdded += reply.trailAdded;
     this.#batch = [];
     this.#characters = 0;

@@ -3,7 +3,7 @@ import { PERMISSIONS, ROLES } from "./access.js";
 import { sha256Hex } from "./hash.js";
 import { SHA256 } from "./signatures.js";
 
-/** An export is JSON Lines: a header, any refused messages, each entry of the log, and an end with the keys and the trail. */
+/** An export is JSON Lines: a header, any refused messages, each entry of the log, any incidents, and an end with the keys and the trail. */
 
 export const EXPORT_FORMAT = "headwater-export";
 export const EXPORT_VERSION = 1;
@@ -66,10 +66,12 @@ const savedLetter = z.object({
   topic: z.string().optional(),
 });
 
-/** Part of the last line. Dead letters and a long trail take further lines before that, and `earlier` counts what is on those. */
+/** Part of the last line. Dead letters, incidents and a long trail take further lines before that, and `earlier` counts what is on those. */
 export const savedRegisters = z.object({
   earlier: z.int(),
   letters: z.array(savedLetter).optional(),
+  /** Each in JSON. */
+  incidents: z.array(z.string()).optional(),
   trail: z.array(savedTrailEntry),
   keys: z.array(savedKey),
   sha256: SHA256,
@@ -80,19 +82,20 @@ export type SavedTrailEntry = z.infer<typeof savedTrailEntry>;
 export type SavedRegisters = z.infer<typeof savedRegisters>;
 
 /** The hash shows damage. It does not depend on the order of fields. */
-export function sealRegisters({ earlier, letters, trail, keys }: Omit<SavedRegisters, "sha256">): SavedRegisters {
+export function sealRegisters({ earlier, letters, incidents, trail, keys }: Omit<SavedRegisters, "sha256">): SavedRegisters {
   const fields = [...(letters ?? []), ...trail, ...keys].map((one) => JSON.stringify(one, Object.keys(one).sort()));
-  return { earlier, letters, trail, keys, sha256: sha256Hex([earlier, ...fields].join("\n")) };
+  return { earlier, letters, incidents, trail, keys, sha256: sha256Hex([earlier, ...fields, ...(incidents ?? [])].join("\n")) };
 }
 
 export type ExportHeader = z.infer<typeof exportHeader>;
 export type ExportedEntry = z.infer<typeof exportedEntry>;
 export type ExportEnd = z.infer<typeof exportEnd>;
 
-/** The body of an import: entries to add, in order, and any of a backup's dead letters, trail and keys. */
+/** The body of an import: entries to add, in order, and any of a backup's dead letters, incidents, trail and keys. */
 export const importRequest = z.object({
   entries: z.array(z.object({ id: SHA256, text: z.string() })),
   letters: z.array(savedLetter).default([]),
+  incidents: z.array(z.string()).default([]),
   trail: z.array(savedTrailEntry).default([]),
   keys: z.array(savedKey).default([]),
 });
@@ -114,6 +117,7 @@ export interface ErasureReply {
 export interface ImportReply {
   added: number;
   lettersAdded: number;
+  incidentsAdded: number;
   trailAdded: number;
   keysAdded: number;
   size: number;

@@ -25,7 +25,7 @@ export function spreads({ kind }: Pick<Symptom, "kind">): boolean {
 /** A sentence with keys in place of names, so that each reader gets only the names that it may see. */
 export type Words = (string | { dataset: Key } | { job: Key })[];
 
-/** One kind of trouble with one dataset, or with one principal. */
+/** One kind of trouble with one dataset, one principal, or one job that is not known to write anything. */
 export interface Symptom {
   kind: IncidentKind;
   dataset?: Key;
@@ -45,8 +45,8 @@ export interface Symptom {
   evidence?: string[];
 }
 
-export function symptomId({ kind, dataset, principal }: Pick<Symptom, "kind" | "dataset" | "principal">): string {
-  return `${kind} ${dataset ?? principal}`;
+export function symptomId({ kind, dataset, principal, job }: Pick<Symptom, "kind" | "dataset" | "principal" | "job">): string {
+  return `${kind} ${dataset ?? principal ?? job}`;
 }
 
 /** A cause, and all the symptoms that it explains. */

@@ -23,6 +23,9 @@ export const ago = (hours) => new Date(START - hours * HOUR).toISOString();
 /** The hours of `count` daily runs, oldest first, of which the last was `last` hours ago. */
 export const daily = (last, count = 9) => Array.from({ length: count }, (_, index) => last + 24 * (count - 1 - index));
 
+/** How many hours ago it was 02:00 UTC on a day of a coming week, counted from its Monday as 0. */
+export const onDay = (day) => ((START / HOUR - 4 * 24) % 168) - 2 * 168 - 24 * day - 2;
+
 export const latency = (hours, property = "latency") => ({ slaProperties: [{ property, value: hours, unit: "h" }] });
 export const rows = (table, rowCount) => ({ ...table, outputFacets: { outputStatistics: facet({ rowCount }) } });
 export const tested = (table, ...assertions) => ({ ...table, inputFacets: { dataQualityAssertions: facet({ assertions }) } });
@@ -56,7 +59,7 @@ class Scene extends Stage {
     };
     this.watch = new Watch({ store: this.feed.store, oldEvents, isUnbroken: () => this.feed.isUnbroken(), report });
     await this.feed.listen((changes) => this.watch.note(changes));
-    await this.watch.begin(this.read());
+    await this.watch.begin(this.read);
   }
 
   /** A run of a job that writes one table, at each of these hours ago. */
@@ -87,8 +90,12 @@ class Scene extends Stage {
     if (this.watch.isDue(this.time)) await this.watch.round(this.read, this.time);
     const reading = this.read();
     this.incidents = (await listIncidents(reading, { state: "OPEN" }, { first: 100 })).nodes;
-    const text = async ({ kind, dataset, principal, endedAt }) =>
-      `${endedAt ? "was " : ""}${kind} ${principal ?? label(await reading.get("datasets", dataset))}`;
+    const text = async ({ kind, dataset, principal, job, endedAt }) => {
+      const subject = dataset
+        ? label(await reading.get("datasets", dataset))
+        : (principal ?? (await reading.get("jobs", job)).name);
+      return `${endedAt ? "was " : ""}${kind} ${subject}`;
+    };
     const all = this.incidents.map(async ({ symptoms }) => {
       const [cause, ...others] = await Promise.all(symptoms.map(text));
       return [cause, ...others.sort()].join(" + ");

@@ -5,7 +5,7 @@ import { reachOf } from "../../src/features/incidents/reach.js";
 import { keyOfText } from "../../src/model/hash.js";
 import { symptomId } from "../../src/model/incidents.js";
 import { contract } from "../promises/helpers.js";
-import { ago, daily, dashboard, latency, rows, TO_TEAM, tested, useScenes } from "./helpers.js";
+import { ago, daily, dashboard, latency, onDay, rows, TO_TEAM, tested, useScenes } from "./helpers.js";
 
 const begin = useScenes();
 const governed = (rules) => ({ "governance.yaml": { ...TO_TEAM["governance.yaml"], ...rules } });
@@ -60,6 +60,46 @@ describe("RUN_FAILED", () => {
   });
 });
 
+describe("RUN_FAILED of a job with no known output", () => {
+  const within = (scene, runId) => ({ parent: { run: { runId }, job: { namespace: scene.jobs, name: "dag" } } });
+
+  test("is one for each job, lasts through a restart, and ends when a run completes", async () => {
+    const scene = await begin();
+    scene.run("export", { at: ago(3), inputs: ["mart"], owner: "crm", ...FAIL });
+    scene.run("cleanup", { at: ago(3), ...FAIL });
+    scene.run("query", { at: ago(3), runFacets: byHand("ada"), ...FAIL });
+    expect(await scene.open()).toEqual(["RUN_FAILED cleanup", "RUN_FAILED export"]);
+    await scene.alerts();
+    expect(scene.messages.map(({ message }) => message.data)).toContainEqual(
+      expect.objectContaining({ summary: "A run of export failed.", owners: ["crm"] }),
+    );
+    scene.run("unseen", { at: ago(2), ...FAIL });
+    await scene.graph.load(scene.take().map((event) => JSON.stringify(event)));
+    await scene.restart();
+    expect(await scene.open()).toEqual(["RUN_FAILED cleanup", "RUN_FAILED export", "RUN_FAILED unseen"]);
+    for (const job of ["cleanup", "export", "unseen"]) scene.run(job, { at: ago(1) });
+    expect(await scene.open()).toEqual([]);
+  });
+
+  test("leaves the word to a task or a test that failed, and joins a cause upstream", async () => {
+    const scene = await begin();
+    const runFacets = within(scene, scene.run("dag", { at: ago(5), minutes: 60, ...FAIL }));
+    scene.builds("raw", [], 4.8, { runFacets, ...FAIL });
+    scene.builds("mart", ["raw"], 30);
+    scene.run("export", { at: ago(3), inputs: ["mart"], ...FAIL });
+    scene.run("tests", { at: ago(3), inputs: [tested(scene.table("apart"), { assertion: "unique", success: false })], ...FAIL });
+    expect(await scene.open()).toEqual(["RUN_FAILED raw + RUN_FAILED export", "TEST_FAILED apart"]);
+  });
+
+  test("stays one incident when a later failure names the output", async () => {
+    const scene = await begin();
+    scene.builds("raw", [], 3, { outputs: [], ...FAIL });
+    expect(await scene.open()).toEqual(["RUN_FAILED build_raw"]);
+    scene.builds("raw", [], 2, FAIL);
+    expect([await scene.open(), await scene.alerts()]).toEqual([["was RUN_FAILED build_raw + RUN_FAILED raw"], ["team: opened"]]);
+  });
+});
+
 describe("TEST_FAILED", () => {
   const check = (scene, hour, ...assertions) =>
     scene.run("tests", { at: ago(hour), minutes: 1, inputs: [tested(scene.table("mart"), ...assertions)] });
@@ -98,7 +138,7 @@ describe("VOLUME", () => {
   test("a quiet weekend is none, and the same count on a weekday is one, with the tables below", async () => {
     const scene = await begin();
     load(scene, [...WEEK, ...WEEK], 25);
-    load(scene, [900, 900, 900, 900], 24.5, "mart", ["raw"]);
+    load(scene, new Array(8).fill(900), 24.5, "mart", ["raw"]);
     expect(await scene.open()).toEqual([]);
     const { changes } = await changesOf(scene.read(), scene.ref("raw"), Date.parse(ago(100)) * 1000, undefined, 10);
     expect(changes).toEqual([]);
@@ -109,6 +149,24 @@ describe("VOLUME", () => {
     load(scene, [1000], -23);
     load(scene, [900], -23.5, "mart", ["raw"]);
     expect(await scene.open(24)).toEqual([]);
+  });
+
+  test.each([
+    ["a quiet first weekend", 0, [...WEEK, 1000, 1000], []],
+    ["a first weekend that is loaded a night later", 1, [...WEEK, 1000], []],
+    ["the first weekday of a table that began at a weekend", 5, [100, 100, 100, 1000, 1000], []],
+    ["an empty first weekend", 0, [1000, 1000, 1000, 1000, 1000, 0], [5]],
+    ["a drop on a first Thursday", 0, [1000, 1000, 1000, 100], [3]],
+    ["a drop on a second Saturday", 2, [...new Array(10).fill(1000), 100], [10]],
+  ])("%s is judged by what can be known", async (_, firstDay, counts, expected) => {
+    const scene = await begin({ "governance.yaml": {} });
+    const alarms = [];
+    for (const [index, count] of counts.entries()) {
+      const hour = onDay(firstDay + index);
+      load(scene, [count], hour);
+      if (index >= 3 && (await scene.open(1 - hour)).length > 0) alarms.push(index);
+    }
+    expect(alarms).toEqual(expected);
   });
 
   test.each([

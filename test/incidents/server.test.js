@@ -76,7 +76,9 @@ describeEachMode("a stopped loader above forty tables and three dashboards", (mo
 });
 
 describeRules("the past", (mode) => {
-  test("is told to nobody, in an import or in a restore, and an incident keeps its id", async ({ onTestFinished }) => {
+  test("is told to nobody, in an import or in a restore, which keeps incidents, their acknowledgements and their mutes", async ({
+    onTestFinished,
+  }) => {
     const { told, settings } = await withReceiver(onTestFinished);
     const [first, second] = await Promise.all([0, 1].map(() => siteFor(mode, onTestFinished).start(settings)));
     const stage = first.stage();
@@ -89,15 +91,32 @@ describeRules("the past", (mode) => {
     await send(first, stage);
     await fence(first, stage, told, "live");
     const listed = async ({ client }) =>
-      (await client.ask("{ incidents(state: ALL) { nodes { id } } }")).nodes.map(({ id }) => id).sort();
+      (
+        await client.ask(
+          "{ incidents(state: ALL) { nodes { id state openedAt channels acknowledgement { reason } mute { reason } } } }",
+        )
+      ).nodes;
     await expect.poll(() => listed(first), PATIENTLY).toHaveLength(2);
+    // An earlier failure that comes late would give a server that finds the incident anew another id.
+    stage.run("live", { at: ago(0.1), minutes: 0, outputs: ["live"], end: "FAIL" });
+    stage.run("given_up", { at: ago(0.1), minutes: 0, outputs: ["old"] });
+    await send(first, stage);
+    await fence(first, stage, told, "noisy");
+    const [noisy, live] = await listed(first);
+    await first.client.ask(`mutation { acknowledgeIncident(id: "${live.id}", reason: "Mine") { id } }`);
+    await first.client.ask(`mutation { muteIncident(id: "${noisy.id}", reason: "Known") { id } }`);
 
     const { stdout: input } = await first.run(["export"]);
     await second.ready();
-    expect(await second.run(["import", "log", "-"], { input })).toMatchObject({ code: 0 });
-    await expect.poll(() => listed(second), PATIENTLY).toEqual(await listed(first));
+    const restore = () => second.run(["import", "log", "-"], { input });
+    expect(await restore()).toMatchObject({ code: 0, stdout: expect.stringContaining("Restored 3 incidents.") });
+    expect(await listed(second)).toEqual(await listed(first));
+    expect((await second.client.post("/api/v1/log", { entries: [], incidents: ['{"id":"1"}'] })).status).toBe(400);
+    stage.run("noisy", { at: new Date().toISOString(), minutes: 0, outputs: ["noisy"] });
     stage.run("live", { at: new Date().toISOString(), minutes: 0, outputs: ["live"] });
     await send(second, stage);
-    await expect.poll(told, PATIENTLY).toEqual(["incident.opened live", "incident.resolved live"]);
+    await expect.poll(told, PATIENTLY).toEqual(["incident.opened live", "incident.opened noisy", "incident.resolved live"]);
+    expect((await restore()).stdout).not.toContain("incident");
+    expect((await listed(second)).map(({ state }) => state)).toEqual(["RESOLVED", "RESOLVED", "RESOLVED"]);
   }, 400_000);
 });

@@ -1,4 +1,6 @@
 import { execFileSync, spawnSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { entryOfMessage } from "../../src/derive/arrivals.js";
 import { PROMISE } from "../../src/features/promises/documents.js";
@@ -48,6 +50,22 @@ describeServerRules(
     test("name a channel that no server has", async () => {
       const { notices } = await applyDocuments(shop.client, { "governance.yaml": { alerts: { channel: "finanse" } } });
       expect(notices).toEqual([{ kind: "UNMATCHED", message: expect.stringContaining('the channel "finanse"') }]);
+    });
+
+    test("are replaced from their own folder or an edited copy, and not from another folder", async () => {
+      const files = (...terms) => ({
+        "governance.yaml": { glossary: terms.map((term) => ({ term, definition: term })), alerts: [{ channel: "team" }] },
+      });
+      const apply = (folder, ...flags) => shop.command(["apply", folder, ...flags]);
+      const own = folderOf(files("Order"));
+      await apply(own, "--withdraw-all");
+      expect(await apply(folderOf(files("Lead")))).toMatchObject({
+        code: 2,
+        stderr: expect.stringMatching(/from another folder.*--source/),
+      });
+      writeFileSync(join(own, "governance.yaml"), JSON.stringify(files("Refund")["governance.yaml"]));
+      expect((await apply(own)).stdout).toContain("1 changed");
+      expect((await apply(folderOf(files("Refund", "Order")))).stdout).toContain("1 changed");
     });
 
     describe.skipIf(!hasGit)("of a repository (needs git)", () => {

@@ -6,7 +6,7 @@ import type { PromiseChange, PromiseMistake, PromiseNotice } from "../../feature
 import { compareText } from "../../model/names.js";
 import { DEFAULT_SOURCE, LARGEST_FOLDER_MB } from "../../model/promise-files.js";
 import type { FileMistake, Folder } from "../apply/promise-folder.js";
-import { repositoryOf } from "../apply/repository.js";
+import { type Whereabouts, whereaboutsOf } from "../apply/repository.js";
 import { Client, type ClientOptions, ServerError, withServer } from "../client.js";
 import { formatOption } from "../options.js";
 import { oneLine, print, printJson } from "../output/text.js";
@@ -57,8 +57,8 @@ async function apply(dir: string, options: Options): Promise<void> {
   const client = new Client(options);
   // Where some files cannot be read, the server is still asked for the mistakes of the others.
   const isBroken = folder.mistakes.length > 0;
-  const repository = options.source === DEFAULT_SOURCE ? await repositoryOf(dir) : undefined;
-  const plan = await send(client, folder, repository, { ...options, dryRun: options.dryRun || isBroken }).catch(
+  const whereabouts = options.source === DEFAULT_SOURCE ? await whereaboutsOf(dir) : {};
+  const plan = await send(client, folder, whereabouts, { ...options, dryRun: options.dryRun || isBroken }).catch(
     (error: unknown) => {
       if (!isBroken) throw error;
     },
@@ -77,20 +77,20 @@ async function apply(dir: string, options: Options): Promise<void> {
   else print(planLines(plan, folder.skipped).map(oneLine));
   if (plan.refusal)
     throw new Error(
-      `${plan.refusal} If it is another repository's, give it a --source of its own. If that is meant, add --withdraw-all.`,
+      `${plan.refusal} If it is another repository's or team's, give it a --source of its own. If that is meant, add --withdraw-all.`,
     );
 }
 
 async function send(
   client: Client,
   { documents }: Folder,
-  repository: string | undefined,
+  whereabouts: Whereabouts,
   { source, withdrawAll, dryRun }: Options,
 ): Promise<Plan> {
   const json = Buffer.from(JSON.stringify(documents));
   if (json.length > LARGEST_FOLDER_MB * 2 ** 20)
     throw new Error(`The documents are over ${LARGEST_FOLDER_MB} MB. Apply each part of the folder with a --source of its own.`);
-  const folder = { source, repository, withdrawAll, gzipped: gzipSync(json).toString("base64") };
+  const folder = { source, ...whereabouts, withdrawAll, gzipped: gzipSync(json).toString("base64") };
   const [operation, field] = dryRun ? ["query", "promisePlan"] : ["mutation", "applyPromises"];
   const query = `${operation} ($folder: PromiseFolder!) { plan: ${field}(folder: $folder) ${PLAN_FIELDS} }`;
   for (let tries = 1; ; tries++) {

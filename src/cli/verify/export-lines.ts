@@ -22,7 +22,7 @@ export interface ExportLine extends Partial<ExportEnd> {
   line: number;
   header?: ExportHeader;
   entry?: ExportedEntry;
-  /** Keys, and a part of the dead letters or the audit trail. Exports of earlier versions have none. */
+  /** Keys, and a part of the dead letters, the incidents or the audit trail. Exports of earlier versions have none. */
   registers?: SavedRegisters;
   /** A line of dead letters or of the trail before it is missing or repeated. */
   breaksTrail?: boolean;
@@ -44,9 +44,9 @@ export async function* readExport(lines: AsyncIterable<string>, source: string):
     line++;
     if (text.trim() === "") continue;
     const read: ExportLine = started ? { line, ...parseJsonAs(laterLine, text) } : { line, header: headerOf(text, source) };
-    const { earlier = counted, letters = [], trail = [] }: Partial<SavedRegisters> = read.registers ?? {};
+    const { earlier = counted, letters = [], incidents = [], trail = [] }: Partial<SavedRegisters> = read.registers ?? {};
     yield { ...read, breaksTrail: earlier !== counted };
-    counted = earlier + letters.length + trail.length;
+    counted = earlier + letters.length + incidents.length + trail.length;
     started = true;
   }
   if (!started) throw new Error(`${source} is empty.`);

@@ -20,6 +20,8 @@ const FEWEST_VOLUMES = 3;
 /** A week of a job that runs every five minutes. */
 export const VOLUMES_FOR_RHYTHM = 2100;
 const CYCLES_COMPARED = 4;
+const FIRST_SATURDAY = 2 * DAY;
+const BUSIEST_WEEKEND = 5;
 
 export function volumeOf(order: string, { role, state, rowCount }: Touch): Written | undefined {
   return role === "write" && state === "COMPLETED" && rowCount !== undefined ? { at: timeOf(order), rowCount } : undefined;
@@ -50,6 +52,23 @@ export function isInRhythm(earlier: readonly Written[], { at, rowCount }: Writte
     const alike = [...peers.values()].filter((peer) => isAlike(rowCount, peer.rowCount));
     return alike.length > 0 && alike.length >= peers.size / 2;
   });
+}
+
+/**
+ * Whether a jump may be a weekly rhythm that is seen for the first time: a first weekend, or the first weekday after one.
+ * `usual` is what it departs from. No rhythm is taken to give an empty write, or many times the rows at a weekend.
+ */
+export function mayBeginRhythm(earlier: readonly Written[], { at, rowCount }: Written, usual: number): boolean {
+  const known = at - (earlier[0]?.at ?? at);
+  if (known < DAY || known > WEEK - WEEK / 14 || rowCount === 0) return false;
+  const onWeekdays = earlier.filter((one) => !hasWeekendsRows(one.at)).map((one) => one.rowCount);
+  if (hasWeekendsRows(at)) return rowCount <= BUSIEST_WEEKEND * usual;
+  return onWeekdays.length === 0 || isAlike(rowCount, median(onWeekdays.slice(-VOLUMES_COMPARED)));
+}
+
+/** From Saturday until noon on Monday, in UTC, since a night's load has the rows of the day before, in any time zone. */
+function hasWeekendsRows(at: Micros): boolean {
+  return (at - FIRST_SATURDAY) % WEEK < 2.5 * DAY;
 }
 
 /** Oldest first. They are found through the job, since a dataset may have any number of reads between two writes. */

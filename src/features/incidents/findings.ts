@@ -19,6 +19,8 @@ export interface Finding extends Symptom {
   sharedCause?: string;
   /** The late source that holds it up. */
   heldUpBy?: Key;
+  /** What its job reads, where it has no dataset. */
+  reads?: Key[];
 }
 
 /** For how long something that happened is news, and for how long a state that still lasts is. */

@@ -8,11 +8,14 @@ import { incidentById, openIncidents } from "./rows.js";
 
 /** Incidents as one reader may see them. */
 
-/** For a limited reader, only the symptoms of its own datasets, of which the earliest stands in for a hidden cause. */
+/** For a limited reader, only the symptoms of its own datasets and jobs, of which the earliest stands in for a hidden cause. */
 export async function seenPart(reading: Reading, incident: Incident): Promise<Incident | undefined> {
   const { veil, rebuilding } = reading;
-  const isSeen = async ({ dataset }: Symptom): Promise<boolean> => {
-    if (dataset === undefined) return !veil;
+  const isSeen = async ({ dataset, job }: Symptom): Promise<boolean> => {
+    if (dataset === undefined) {
+      const record = job && (await reading.get("jobs", job));
+      return record ? !isUnnamed(record) : !veil && (rebuilding || !job);
+    }
     // Its events may have been withdrawn since.
     return veil ? veil.hasDataset(dataset) : rebuilding || (await reading.get("datasets", dataset)) !== undefined;
   };

@@ -13,10 +13,12 @@ import {
   type ExportHeader,
   type ImportReply,
   type SavedRegisters,
+  sealRegisters,
 } from "../../model/export.js";
 import { sha256Hex } from "../../model/hash.js";
 import { formatTime, now } from "../../model/time.js";
-import { noteRestore } from "../incidents/rows.js";
+import { savedIncidents } from "../incidents/backup.js";
+import { noteRestore, OPEN } from "../incidents/rows.js";
 import type { GraphService } from "../service.js";
 import { exportLetters, exportRegisters } from "./registers.js";
 
@@ -28,6 +30,8 @@ const line = (value: ExportHeader | ExportedEntry | ExportEnd | SavedRegisters):
 export async function* exportLog(service: GraphService): AsyncGenerator<string> {
   const { store, log } = service;
   const missing = await missingFromLog(service);
+  // They are read first, so that the export has the events that each rests on.
+  const [open = []] = await store.scan("incidents", [{ group: OPEN }]);
   let head = await log.head();
   const { naming } = await readProgress(store);
   yield line({
@@ -39,9 +43,9 @@ export async function* exportLog(service: GraphService): AsyncGenerator<string> 
     refused: 0,
     naming,
   });
-  let letters = 0;
+  let saved = 0;
   for await (const part of exportLetters(store)) {
-    letters += part.letters?.length ?? 0;
+    saved += part.letters?.length ?? 0;
     yield line(part);
   }
   // A letter that was retried meanwhile has moved to the log.
@@ -52,7 +56,11 @@ export async function* exportLog(service: GraphService): AsyncGenerator<string> 
     // An entry may have been purged while we read, and then its receipt lies further on.
     [done, head] = [head.size, await log.head()];
   }
-  for await (const [part, isLast] of exportRegisters(store, letters)) yield line(isLast ? { end: head, ...part } : part);
+  for await (const incidents of savedIncidents(store, open)) {
+    yield line(sealRegisters({ earlier: saved, incidents, trail: [], keys: [] }));
+    saved += incidents.length;
+  }
+  for await (const [part, isLast] of exportRegisters(store, saved)) yield line(isLast ? { end: head, ...part } : part);
 }
 
 /** Events that were acknowledged before now, and that the log does not have. Those that come later are not the export's to hold. */
@@ -107,7 +115,7 @@ function entriesOf(block: LogBlock): ExportedEntry[] {
 export async function importEntries(
   { store, log }: GraphService,
   entries: readonly NewEntry[],
-): Promise<Omit<ImportReply, "lettersAdded" | "trailAdded" | "keysAdded">> {
+): Promise<Omit<ImportReply, "lettersAdded" | "incidentsAdded" | "trailAdded" | "keysAdded">> {
   const wrong = entries.findIndex(({ id, text }) => text !== "" && (text.includes("\n") || sha256Hex(text) !== id));
   if (wrong >= 0) throw badInput(`entries[${wrong}] is not one line of text whose SHA-256 is its id.`);
   if (entries.length > 0) await noteRestore(store);

@@ -34,10 +34,10 @@ export async function* exportLetters(store: Store): AsyncGenerator<SavedRegister
   if (letters.length > 0) yield sealRegisters({ earlier, letters, trail: [], keys: [] });
 }
 
-/** The trail, a line at a time, after so many `letters`. The last line has the keys too. */
-export async function* exportRegisters(store: Store, letters: number): AsyncGenerator<[SavedRegisters, isLast: boolean]> {
+/** The trail, a line at a time, after so many letters and incidents. The last line has the keys too. */
+export async function* exportRegisters(store: Store, before: number): AsyncGenerator<[SavedRegisters, isLast: boolean]> {
   let trail: SavedTrailEntry[] = [];
-  let earlier = letters;
+  let earlier = before;
   for await (const rows of pagesOf(store, "trail", TRAIL_ENTRIES_PER_LINE)) {
     if (trail.length > 0) yield [sealRegisters({ earlier, trail, keys: [] }), false];
     earlier += trail.length;

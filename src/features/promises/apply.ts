@@ -12,8 +12,9 @@ import { DeedKind } from "../deeds/deeds.js";
 import type { PromiseFolder } from "../generated/types.js";
 import { compareDocuments, type DocumentChange, PROMISE, type PromiseDocument, subjectOf } from "./documents.js";
 import { readFolder } from "./folder.js";
-import { uniqueNamesIn } from "./governance/governance.js";
+import { mergedGovernance, uniqueNamesIn } from "./governance/governance.js";
 import { appliedDocuments, nameResolverOf } from "./in-force.js";
+import { patternsIn } from "./name-pattern.js";
 import { type Problem, quoted } from "./reading-documents.js";
 import { type Notice, resolvePromises } from "./resolve.js";
 import { identityOf, withOwnNames } from "./shared-ids.js";
@@ -67,7 +68,7 @@ export async function planPromises(reading: Reading, folder: PromiseFolder): Pro
   const { notices } = await resolvePromises(offered.toSorted(compareDocuments), await nameResolverOf(reading));
   return {
     ...plan,
-    refusal: folder.withdrawAll ? undefined : refusalOf(own, offered, folder.repository),
+    refusal: folder.withdrawAll ? undefined : refusalOf(own, offered, folder),
     changes,
     unchanged: offered.length - changes.filter(({ change }) => change !== "WITHDRAWN").length,
     notices: [...notices, ...(await unknownChannels(reading, offered))],
@@ -94,8 +95,8 @@ export async function applyPromises(actor: Actor, folder: PromiseFolder): Promis
   const plan = await planPromises(reading, folder);
   if (plan.mistakes.length > 0 || plan.refusal) return plan;
   const source = folder.source ?? "";
-  const repository = folder.repository ?? undefined;
-  const deeds = plan.changes.map(({ before: _before, ...change }) => PROMISE.deed(subjectOf(change), { ...change, repository }));
+  const from = { repository: folder.repository ?? undefined, place: folder.place ?? undefined };
+  const deeds = plan.changes.map(({ before: _before, ...change }) => PROMISE.deed(subjectOf(change), { ...change, ...from }));
   const count = (wanted: string): number => plan.changes.filter(({ change }) => change === wanted).length;
   const made = await actor.record<unknown>(deeds.length > 0 ? [...deeds, APPLY.deed(SUBJECT, { source })] : [], {
     unlessChanged: { kind: APPLY.name, subject: SUBJECT, newest },
@@ -151,7 +152,7 @@ function changesBetween(own: readonly PromiseDocument[], offered: readonly Promi
 function refusalOf(
   own: readonly PromiseDocument[],
   offered: readonly PromiseDocument[],
-  repository: PromiseFolder["repository"],
+  { repository, place }: PromiseFolder,
 ): string | undefined {
   const contractsIn = (documents: readonly PromiseDocument[]): string[] =>
     documents.flatMap(({ kind, name, contract }) => (kind === "CONTRACT" ? (contract?.id ?? name) : []));
@@ -160,11 +161,25 @@ function refusalOf(
   const governing = own.filter(({ kind }) => kind === "GOVERNANCE");
   const known = own.flatMap((document) => document.repository ?? []);
   const other = repository && !known.includes(repository) ? known[0] : undefined;
-  // Any repository may have a governance.yaml, so one that differs, among other contracts, is no sign of the same folder.
+  const isElsewhere = Boolean(place) && own.some((one) => one.place) && !own.some((one) => one.place === place);
+  // Any folder may have a governance.yaml, so one that differs, among other contracts, is no sign of the same folder.
+  const mayBeEdited = other === undefined && (had.length === 0 || has.size === 0) && governing.length > 0 && contents.length > 0;
   const keepsGovernance =
-    other === undefined && (had.length === 0 || has.size === 0)
-      ? governing.length > 0 && contents.length > 0
-      : governing.some(({ content }) => contents.some((other) => isDeepStrictEqual(other, content)));
+    (mayBeEdited && (!isElsewhere || haveNameInCommon(own, offered))) ||
+    governing.some(({ content }) => contents.some((other) => isDeepStrictEqual(other, content)));
   if (own.length === 0 || keepsGovernance || had.some((id) => has.has(id))) return undefined;
-  return `The folder keeps nothing of what the source "${own[0]?.source}" has applied${other ? ` from the repository ${other}` : ""}, so all of that would be withdrawn.`;
+  const from = other ? ` from the repository ${other}` : isElsewhere ? " from another folder" : "";
+  return `The folder keeps nothing of what the source "${own[0]?.source}" has applied${from}, so all of that would be withdrawn.`;
+}
+
+/** An edited copy still speaks of some dataset, term, role or consumer. Any team may use a channel, so that counts only alone. */
+function haveNameInCommon(own: readonly PromiseDocument[], offered: readonly PromiseDocument[]): boolean {
+  const namesIn = (documents: readonly PromiseDocument[]): { names: string[]; channels: string[] } => {
+    const governance = mergedGovernance(documents.flatMap((document) => document.governance ?? []));
+    const names = [...patternsIn(governance).map(({ text }) => text), ...uniqueNamesIn(governance).map(({ label }) => label)];
+    return { names, channels: governance.alerts.map(({ channel }) => channel) };
+  };
+  const [had, has] = [namesIn(own), namesIn(offered)];
+  const kept = new Set([...has.names, ...has.channels]);
+  return (had.names.length > 0 ? had.names : had.channels).some((name) => kept.has(name));
 }

@@ -18,6 +18,8 @@ const body = z.object({
   source: z.string(),
   /** The git repository that it came from, where that was known. */
   repository: z.string().optional(),
+  /** What tells its folder from others, where that was known. */
+  place: z.string().optional(),
   path: z.string(),
   change: z.enum(["ADDED", "CHANGED", "WITHDRAWN"]),
   /** As it was written, so that a later release can read more of it. */
@@ -88,9 +90,9 @@ export class AppliedDocuments {
         id,
         at,
         by,
-        body: { name, repository },
+        body: { name, repository, place },
       } = deed;
-      return [row.id, { ...readDocument(deed.body), name, repository, applied: { id, at, by } }];
+      return [row.id, { ...readDocument(deed.body), name, repository, place, applied: { id, at, by } }];
     });
     return new AppliedDocuments(new Map(await Promise.all(read)));
   }

@@ -20,10 +20,10 @@ const sent = z.array(z.object({ path: z.string().min(1).max(1000), json: z.strin
 type Sent = z.infer<typeof sent>[number];
 
 /** The documents of a request, in its order, each with its meaning or its problems. */
-export async function readFolder({ source, repository, documents, gzipped }: PromiseFolder): Promise<PromiseDocument[]> {
+export async function readFolder({ source, repository, place, documents, gzipped }: PromiseFolder): Promise<PromiseDocument[]> {
   if (!SOURCE.test(source ?? "")) throw badInput("A source's name has up to 200 letters, digits and any of . _ - / : @ +.");
-  if ((repository?.length ?? 0) > LONGEST_REPOSITORY)
-    throw badInput(`A repository's name has up to ${LONGEST_REPOSITORY} characters.`);
+  if (Math.max(repository?.length ?? 0, place?.length ?? 0) > LONGEST_REPOSITORY)
+    throw badInput(`The name of a repository or a place has up to ${LONGEST_REPOSITORY} characters.`);
   const all = sent.safeParse([...(documents ?? []), ...(gzipped ? await unzipped(gzipped) : [])]).data;
   if (!all) throw badInput("Each document needs its json, and a path of up to 1,000 characters.");
   if (all.length > MOST_DOCUMENTS) throw badInput(`A source may have up to ${MOST_DOCUMENTS} documents. Give each part its own.`);

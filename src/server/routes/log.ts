@@ -1,5 +1,6 @@
 import { Readable } from "node:stream";
 import type { FastifyInstance } from "fastify";
+import { restoreIncidents } from "../../features/incidents/backup.js";
 import { eraseValue, isErased } from "../../features/log/erase.js";
 import { withErasureLock } from "../../features/log/erasure-lock.js";
 import { exportLog, importEntries } from "../../features/log/export.js";
@@ -25,24 +26,32 @@ export async function logRoutes(
   // Quoted in JSON, an entry can be twice its size.
   const bodyLimit = (2 * config.maxEventMb + 8) * MEGABYTE;
   app.post("/api/v1/log", { ...needs("ADMIN"), bodyLimit }, async ({ body, pass }): Promise<ImportReply> => {
-    const { entries, letters, trail, keys } = importRequest.safeParse(body).data ?? {};
-    if (!entries || !letters || !trail || !keys)
+    const { entries, letters, incidents, trail, keys } = importRequest.safeParse(body).data ?? {};
+    if (!entries || !letters || !incidents || !trail || !keys)
       throw new HttpError(
         400,
-        'The body must be {"entries": [{"id": SHA-256, "text": TEXT}, ...]}, with any "letters", "trail" and "keys" as an export has them.',
+        'The body must be {"entries": [{"id": SHA-256, "text": TEXT}, ...]}, with any "letters", "incidents", "trail" and "keys" as an export has them.',
       );
     await pass.record("CHANGE", "importLog", {
       entries: entries.length,
       first: entries[0]?.id,
       last: entries.at(-1)?.id,
       letters: letters.length || undefined,
+      incidents: incidents.length || undefined,
       trail: trail.length || undefined,
       keys: keys.length > 0 ? keys.map(({ id, name }) => ({ id, name })) : undefined,
     });
     const reply = await importEntries(service, entries);
     const lettersAdded = await restoreLetters(service.store, letters);
+    const incidentsAdded = await restoreIncidents(service.store, incidents);
     const trailAdded = await restoreTrail(service.store, trail);
-    return { ...reply, lettersAdded, trailAdded, keysAdded: keys.length > 0 ? await pass.registers().keys.restore(keys) : 0 };
+    return {
+      ...reply,
+      lettersAdded,
+      incidentsAdded,
+      trailAdded,
+      keysAdded: keys.length > 0 ? await pass.registers().keys.restore(keys) : 0,
+    };
   });
 
   const signingKey = signingKeyOf(config);

@@ -8,15 +8,16 @@ import { oneOffsAmong } from "../../../graph/walk/observed-lineage.js";
 import { PRODUCTION } from "../../../model/environments.js";
 import type { Key } from "../../../model/hash.js";
 import { compareText } from "../../../model/names.js";
-import type { DatasetRecord, Statement } from "../../../model/records.js";
+import { type DatasetRecord, NO_OUTPUT, type Statement } from "../../../model/records.js";
 import { LAST, timeOf } from "../../../model/stamp.js";
 import type { Micros } from "../../../model/time.js";
 import { VOLUMES_COMPARED, volumesBefore, type Written } from "../../changes/volumes.js";
 import { timeOfWrite } from "../../changes/writers.js";
 import type { Promises } from "../../promises/resolve.js";
 import { isRunReading } from "../../reads/reading-runs.js";
-import { type DatasetFacts, LIFETIME } from "../findings.js";
+import { type DatasetFacts, type Finding, LIFETIME } from "../findings.js";
 import { failureOf } from "./failures.js";
+import { failureWithoutOutput } from "./job-failures.js";
 import { brokenContractOf, driftOf, hasChangedLately } from "./schemas.js";
 import { failedTestsOf } from "./tests.js";
 import { volumeJumpOf } from "./volume.js";
@@ -89,6 +90,14 @@ export class Examiner {
     ]);
     facts.findings = [...facts.findings, ...(broken ? [broken] : [])].filter(({ until = Infinity }) => until > now);
     return facts;
+  }
+
+  /** The failures of a job show in its outputs, if it has any. */
+  async examineJob(job: Key): Promise<{ outputs: Key[]; failure?: Finding }> {
+    const flows = await this.#reading.scan("jobFlows", { group: job });
+    const outputs = flows.flatMap(({ order }) => (order === NO_OUTPUT ? [] : order));
+    const failure = outputs.length === 0 ? await failureWithoutOutput(this.#reading, job) : undefined;
+    return { outputs, failure: (failure?.until ?? 0) > this.#now ? failure : undefined };
   }
 
   /** What it is built from today, less what somebody once copied into it. */

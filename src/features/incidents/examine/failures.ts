@@ -15,7 +15,7 @@ import { wasEnded } from "../../changes/stopped-jobs.js";
 import { timeOfWrite } from "../../changes/writers.js";
 import { type Finding, LIFETIME, NEWS, words } from "../findings.js";
 
-interface Ended {
+export interface Ended {
   key: Key;
   run: Activity;
   state: RunState;
@@ -25,7 +25,7 @@ interface Ended {
   touch?: string;
 }
 
-const RUNS_SEARCHED = 20;
+export const RUNS_SEARCHED = 20;
 
 /** The failed runs that were to write a dataset, and that nothing has made good. `writes` and `touches` are its newest. */
 export async function failureOf(
@@ -57,7 +57,7 @@ async function failureOfJob(
   const keys = new Set([...named, ...rows.map(({ value }) => value.activity)]);
   const runs = (await Promise.all([...keys].map((key) => endedRun(reading, dataset, key)))).flat();
   const isMended = (failure: Ended): boolean =>
-    runs.some((run) => run.state === "COMPLETED" && isRetryOf(failure, run.endedAt, run.startedAt, run.run.facts.parent?.[1])) ||
+    wasRetried(failure, runs) ||
     writes.some(
       (write) =>
         // A job that has run only once may have a new name each time.
@@ -93,8 +93,18 @@ async function endedRun(reading: Reading, dataset: Key, key: Key): Promise<Ended
   const run = await reading.get("activities", key);
   const prefix = rowId("touches", dataset);
   const touch = run?.derived.find((id) => id.startsWith(prefix) && id.endsWith("w"))?.slice(prefix.length);
-  if (!run?.end || (touch === undefined && namesOutput(run))) return [];
-  return [{ key, run, touch, state: run.end[1], startedAt: timeOf(startStampOf(run)), endedAt: timeOf(run.end[0]) }];
+  return run && touch === undefined && namesOutput(run) ? [] : ended(key, run).map((one) => ({ ...one, touch }));
+}
+
+export function ended(key: Key, run: Activity | undefined): Ended[] {
+  return run?.end ? [{ key, run, state: run.end[1], startedAt: timeOf(startStampOf(run)), endedAt: timeOf(run.end[0]) }] : [];
+}
+
+export function wasRetried(failure: Ended, runs: readonly Ended[]): boolean {
+  return runs.some(
+    ({ state, endedAt, startedAt, run }) =>
+      state === "COMPLETED" && isRetryOf(failure, endedAt, startedAt, run.facts.parent?.[1]),
+  );
 }
 
 /** A task that ran beside the failed one, under the same parent, did other work. */
@@ -104,7 +114,7 @@ function isRetryOf(failure: Ended, endedAt: Micros, startedAt: Micros, parent: K
 }
 
 /** Whoever runs a query by hand sees it fail. */
-function isByHand({ facts }: Activity, starts: readonly Micros[]): boolean {
+export function isByHand({ facts }: Activity, starts: readonly Micros[]): boolean {
   const [observed, engine] = [facts.observed?.[1], facts.engine?.[1]];
   const isQuery = observed ? observed !== "scheduled" : (engine === "trino" || engine === "hive") && !facts.parent?.[1];
   return isQuery && !isScheduled(starts);

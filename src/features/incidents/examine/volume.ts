@@ -9,6 +9,7 @@ import {
   departsFrom,
   isAlike,
   isInRhythm,
+  mayBeginRhythm,
   VOLUMES_COMPARED,
   VOLUMES_FOR_RHYTHM,
   volumesBefore,
@@ -33,8 +34,9 @@ export async function volumeJumpOf(
   if (!last || usual === undefined || Math.abs(last.rowCount - usual) < LEAST_DIFFERENCE) return undefined;
   const isErratic = earlier.filter(({ rowCount }) => !isAlike(rowCount, usual)).length >= earlier.length / 2;
   if (isErratic || (observed && observed !== "scheduled" && !isScheduled(recent.map(({ at }) => at)))) return undefined;
-  const past = await volumesBefore(reading, job, dataset, LAST, VOLUMES_FOR_RHYTHM);
-  if (isInRhythm(past.slice(0, -1), last) || (await wasEnded(reading, job, dataset, last.at))) return undefined;
+  const past = (await volumesBefore(reading, job, dataset, LAST, VOLUMES_FOR_RHYTHM)).slice(0, -1);
+  if (isInRhythm(past, last) || mayBeginRhythm(past, last, usual) || (await wasEnded(reading, job, dataset, last.at)))
+    return undefined;
   return {
     kind: "VOLUME",
     dataset,

@@ -13,7 +13,7 @@ export interface Situation {
   /** Those of them that have findings or a habit. */
   suspects: ReadonlySet<Key>;
   promised: ReadonlyMap<Key, PromisedTimes>;
-  /** The findings that span datasets: those of the governance rules, and of principals. */
+  /** The findings of the governance rules, of principals, and of jobs with no output. */
   others: readonly Finding[];
   open: readonly Incident[];
   /** By dataset: when it last ceased to be a late symptom. */

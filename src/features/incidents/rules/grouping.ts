@@ -71,6 +71,9 @@ export class Grouping {
       const finding = symptom.endedAt === undefined ? live.get(symptomId(symptom)) : undefined;
       if (finding) this.#join(finding, group);
       else group.ended.set(symptomId(symptom), { ...symptom, endedAt });
+      // Its job may fail once more, and only then name what it writes.
+      if (!finding && !symptom.dataset && symptom.job && endedAt === this.#now)
+        this.#bySharedCause.set(`job ${symptom.job}`, group);
       if (!finding && isStoppage(symptom))
         for (const key of [symptom.dataset, symptom.job]) if (key) this.#mended.set(key, { group, at: endedAt });
     }
@@ -136,9 +139,11 @@ export class Grouping {
     return above.filter((cause) => explains(cause, effect)).sort((a, b) => isOwn(b) - isOwn(a) || b.since - a.since);
   }
 
-  /** With its own dataset. */
+  /** With its own dataset, or the job that stands in for one. */
   #upstreamOf(finding: Finding): Key[] {
-    const { dataset } = finding;
-    return dataset && spreads(finding) ? once(this.#upstream, dataset, () => sourcesFirst([dataset], this.#sourcesOf)) : [];
+    const { dataset, job, reads } = finding;
+    const own = dataset ?? job;
+    if (!own || !spreads(finding)) return [];
+    return once(this.#upstream, own, () => sourcesFirst([own], (key) => (key === job ? reads : this.#sourcesOf(key))));
   }
 }

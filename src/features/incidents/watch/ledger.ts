@@ -14,7 +14,7 @@ import { isRunReading } from "../../reads/reading-runs.js";
 import { type Examined, shapeOf, unexamined } from "../examine/examine.js";
 import { hasChangedLately } from "../examine/schemas.js";
 import { paceHoldsUntil, WRITES_KEPT } from "../examine/writes.js";
-import { LIFETIME } from "../findings.js";
+import { type Finding, LIFETIME } from "../findings.js";
 
 const LISTS_OF_RUNS = new Set([ALL_RUNS, FAILED_RUNS, FAILURES, JOINED_RUNS]);
 const MOST_EVIDENCE = 200;
@@ -29,12 +29,16 @@ export class Ledger {
   readonly suspects = new Set<Key>();
   /** To be examined, each with the orders of the touches that gave cause. */
   readonly doubted = new Map<Key, string[]>();
-  /** The jobs whose outputs are to be examined. */
+  /** The jobs that are to be examined, or whose outputs are. */
   readonly doubtedJobs = new Set<Key>();
   /** Being examined. What is noted of them meanwhile would be lost. */
   readonly inHand = new Set<Key>();
   /** The jobs of the runs that have failed, and are not made good. */
-  failedJobs: ReadonlySet<Key | undefined> = new Set();
+  #failedJobs = new Set<Key | undefined>();
+  /** By job: the failures of those with no known output. */
+  readonly jobFailures = new Map<Key, Finding>();
+  /** By the run of each of those: its job. */
+  #failedParents: ReadonlyMap<Key | undefined, Key> = new Map();
   /** Lineage, names, columns or tags have changed. */
   isReshaped = true;
   /** Something has changed that the evaluator goes by. */
@@ -58,13 +62,31 @@ export class Ledger {
     this.hasDbtPromises ||= facts.hasDbtPromises === true;
   }
 
+  /** Its next run may come before the round has ended. */
+  watchJob(job: Key): void {
+    this.#failedJobs.add(job);
+  }
+
+  /** Says whose next runs matter, after the findings have changed. */
+  watchFailures(): void {
+    const findings = [...this.suspects].flatMap((key) => this.datasets.get(key)?.findings ?? []);
+    this.#failedJobs = new Set([
+      ...this.jobFailures.keys(),
+      ...findings.flatMap(({ kind, job }) => (kind === "RUN_FAILED" ? job : [])),
+    ]);
+    this.#failedParents = new Map([...this.jobFailures].map(([job, { activity }]) => [activity, job]));
+  }
+
   note(change: Change): void {
     const { table, group, order, value } = change;
     if (table === "touches") {
       if (value && isDatasetGroup(group)) this.#noteTouch(group, order, value);
     } else if (table === "statements" || table === "bareWrites") this.#noteWrite(flowOfGroup(group), order, value);
     else if (table === "jobRuns") {
-      if (!LISTS_OF_RUNS.has(group) && (isFailure(value?.state) || this.failedJobs.has(group))) this.doubtedJobs.add(group);
+      if (!LISTS_OF_RUNS.has(group) && (isFailure(value?.state) || this.#failedJobs.has(group))) this.doubtedJobs.add(group);
+    } else if (table === "children") {
+      const job = this.#failedParents.get(group);
+      if (job) this.doubtedJobs.add(job);
     } else if (table === "flows") {
       if (value && group !== NO_OUTPUT) this.#noteFlow(value);
     } else if (table === "datasets") this.#noteRecord(group, value);

@@ -3,12 +3,12 @@ import { isOutage } from "../../../graph/store/store.js";
 import { inBatches } from "../../../model/groups.js";
 import { type Key, keyOf } from "../../../model/hash.js";
 import { type Incident, spreads } from "../../../model/incidents.js";
-import { NO_OUTPUT } from "../../../model/records.js";
 import type { Micros } from "../../../model/time.js";
 import type { DatasetPromises } from "../../promises/dataset-promises.js";
 import type { Promises } from "../../promises/resolve.js";
 import { endOfLifeOf, timelinessOf } from "../deadlines.js";
 import { Examiner, unexamined } from "../examine/examine.js";
+import { jobsFailedLately } from "../examine/job-failures.js";
 import { LEAST_GRACE, type PromisedTimes } from "../rules/lateness.js";
 import { sourcesFirst } from "../sources-first.js";
 import { Ledger } from "./ledger.js";
@@ -50,11 +50,15 @@ export class Survey {
     return this.#unswept.size > 0;
   }
 
-  async begin(reading: Reading, open: readonly Incident[]): Promise<void> {
-    for await (const { value } of reading.rows("listings", { group: "datasets" })) this.#unswept.add(value);
-    for (const symptom of open.flatMap(({ symptoms }) => symptoms))
-      if (symptom.dataset && symptom.endedAt === undefined && spreads(symptom))
-        this.ledger.doubt(symptom.dataset, ...(symptom.evidence ?? []));
+  async begin(read: () => Reading, open: readonly Incident[], now: Micros): Promise<void> {
+    const { ledger } = this;
+    for await (const { value } of read().rows("listings", { group: "datasets" })) this.#unswept.add(value);
+    for (const job of await jobsFailedLately(read, now)) ledger.doubtedJobs.add(job);
+    for (const symptom of open.flatMap(({ symptoms }) => symptoms)) {
+      if (symptom.endedAt !== undefined || !spreads(symptom)) continue;
+      if (symptom.dataset) ledger.doubt(symptom.dataset, ...(symptom.evidence ?? []));
+      else if (symptom.job) ledger.doubtedJobs.add(symptom.job);
+    }
   }
 
   /** The datasets that have fallen quiet between two times. */
@@ -71,25 +75,15 @@ export class Survey {
   async update(occasion: Occasion, isReshaped: boolean, quietFrom: Micros): Promise<void> {
     const { ledger } = this;
     this.#takePromises(occasion);
-    const reading = occasion.read();
     const jobs = [...ledger.doubtedJobs];
     ledger.doubtedJobs.clear();
-    const outputs = (await Promise.all(jobs.map((group) => reading.scan("jobFlows", { group }))))
-      .flat()
-      .map(({ order }) => order);
+    await this.#inParts(occasion, jobs, (examiner, job) => this.#examineJob(examiner, job));
     const troubled = [...(isReshaped ? ledger.suspects : [])].filter((key) => {
       const facts = ledger.datasets.get(key);
       return facts?.mayDrift || facts?.findings.length;
     });
     const swept = [...this.#unswept].slice(0, SWEPT_IN_A_ROUND);
-    const keys = new Set([
-      ...ledger.doubted.keys(),
-      ...outputs,
-      ...troubled,
-      ...this.quietBetween(quietFrom, occasion.now),
-      ...swept,
-    ]);
-    keys.delete(NO_OUTPUT);
+    const keys = new Set([...ledger.doubted.keys(), ...troubled, ...this.quietBetween(quietFrom, occasion.now), ...swept]);
     await this.#inParts(occasion, [...keys], (examiner, key) => this.#examine(examiner, key));
     await this.traceAbove(occasion, this.promised.keys());
   }
@@ -132,6 +126,15 @@ export class Survey {
     for (const key of [...schemas.keys(), ...this.#schemas.keys()])
       if (schemas.get(key) !== this.#schemas.get(key)) this.ledger.doubt(key);
     this.#schemas = schemas;
+  }
+
+  async #examineJob(examiner: Examiner, job: Key): Promise<void> {
+    const { ledger } = this;
+    ledger.watchJob(job);
+    const { outputs, failure } = await examiner.examineJob(job);
+    for (const output of outputs) ledger.doubt(output);
+    if (failure) ledger.jobFailures.set(job, failure);
+    else ledger.jobFailures.delete(job);
   }
 
   async #examine(examiner: Examiner, key: Key): Promise<void> {

@@ -73,7 +73,8 @@ export class Watch {
     return this.#survey.isSweeping;
   }
 
-  async begin(reading: Reading): Promise<void> {
+  async begin(read: () => Reading): Promise<void> {
+    const reading = read();
     this.#counter = await this.#parts.store.counter(INCIDENTS_COUNTER);
     const [open, environments] = await Promise.all([openIncidents(reading), reading.get("environments", ENVIRONMENTS_ROW)]);
     this.#open = new Map(open.map((incident) => [incident.id, incident]));
@@ -83,7 +84,7 @@ export class Watch {
       .flatMap(({ symptoms }) => symptoms)
       .filter((one) => one.dataset && !spreads(one) && one.endedAt === undefined);
     this.#governance.findings = lasting.map((symptom) => ({ ...symptom, newsUntil: -Infinity }));
-    await this.#survey.begin(reading, open);
+    await this.#survey.begin(read, open, now());
   }
 
   #noteEnds(incident: Incident): void {
@@ -124,6 +125,9 @@ export class Watch {
   /** Evaluates as of `time`, up to which the graph has every event, and stores and tells what has changed. */
   async round(read: () => Reading, time: Micros): Promise<void> {
     const { ledger } = this.#survey;
+    // A restore has brought incidents.
+    this.isSpent ||= (await this.#parts.store.counter(INCIDENTS_COUNTER)) !== this.#counter;
+    if (this.isSpent) return;
     const hasDeeds = this.#hasDeeds || time >= this.#mutedUntil;
     const isReshaped = ledger.isReshaped || hasDeeds;
     this.#hasDeeds = ledger.isReshaped = ledger.hasNews = false;
@@ -135,7 +139,7 @@ export class Watch {
     const quietFrom = this.#quietFrom(time);
     await this.#survey.update(occasion, isReshaped, quietFrom);
     await this.#followGovernance(occasion, isReshaped);
-    const others = [...this.#governance.findings, ...(await this.#use.findings(read(), time))];
+    const others = [...this.#governance.findings, ...ledger.jobFailures.values(), ...(await this.#use.findings(read(), time))];
     const appliedAt = documents.reduce((latest, { applied }) => Math.max(latest, applied?.at ?? 0), 0);
     const promisedAt = appliedAt > Math.max(this.#parts.oldEvents.lastAt, time - OLD) ? appliedAt : undefined;
     const { incidents, wakeAt } = await this.#evaluate(occasion, others, promisedAt);
@@ -143,8 +147,7 @@ export class Watch {
     this.#wakeAt = Math.min(wakeAt, isStale ? notBefore : at + GOVERNANCE.every);
     await this.#settle(occasion, incidents, hasDeeds, quietFrom > -Infinity);
     ledger.late = new Set(incidents.flatMap(lateSymptoms).flatMap(({ dataset, endedAt }) => (endedAt ? [] : dataset)));
-    const symptoms = [...ledger.suspects].flatMap((key) => ledger.datasets.get(key)?.findings ?? []);
-    ledger.failedJobs = new Set(symptoms.flatMap(({ kind, job }) => (kind === "RUN_FAILED" ? job : [])));
+    ledger.watchFailures();
   }
 
   async #followGovernance({ read, promises, now: time }: Occasion, isReshaped: boolean): Promise<void> {
@@ -177,7 +180,8 @@ export class Watch {
     };
     const first = evaluate(situation, occasion.now);
     const troubled = first.incidents.flatMap(({ symptoms }) => symptoms.flatMap((one) => (spreads(one) && one.dataset) || []));
-    return (await this.#survey.traceAbove(occasion, troubled)) ? evaluate(situation, occasion.now) : first;
+    const read = others.flatMap(({ reads = [] }) => reads);
+    return (await this.#survey.traceAbove(occasion, [...troubled, ...read])) ? evaluate(situation, occasion.now) : first;
   }
 
   async #settle(occasion: Occasion, incidents: readonly Incident[], hasDeeds: boolean, wasImporting: boolean): Promise<void> {

@@ -101,7 +101,7 @@ export class Watcher implements Duty {
     });
     const progress = await readProgress(store);
     if (isRebuilding(progress)) return feed.stopListening();
-    await watch.begin(this.#reader(progress)());
+    await watch.begin(this.#reader(progress));
     this.#watch = watch;
   }
 
