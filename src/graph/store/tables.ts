@@ -25,6 +25,7 @@ import type {
   Statement,
   Touch,
 } from "../../model/records.js";
+import type { JournalRow } from "../../model/reshapes.js";
 import type { Ruling } from "../../model/rulings.js";
 import type { Session } from "../../model/sign-in.js";
 import type { JobFeed, StatedLineage } from "../../model/stated-lineage.js";
@@ -71,6 +72,8 @@ interface KeptTables {
   incidents: Incident;
   /** By id, when each incident was resolved; and when a log was last restored. */
   incidentTimes: Micros;
+  /** What the last commits changed beyond ordinary runs, for those who keep results across revisions; see `features/reshapes/`. */
+  reshapes: JournalRow;
 }
 
 /** Tables whose rows are stored under the hash of their content, and never change. */
@@ -194,6 +197,7 @@ const KINDS: { [T in TableName]: T extends keyof KeptTables ? "kept" : T extends
   channelStates: "kept",
   incidents: "kept",
   incidentTimes: "kept",
+  reshapes: "kept",
   columnLists: "content",
   sqlTexts: "content",
   statedLineages: "content",
