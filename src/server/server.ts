@@ -27,7 +27,6 @@ import { webAppRoutes } from "./routes/web-app.js";
 import { signingKeyOf } from "./signing-key.js";
 import { CourierHost } from "./threads/courier-host.js";
 import { QueryHost } from "./threads/query-host.js";
-import { shareCommitMarks } from "./threads/shared-marks.js";
 import { WorkerHost } from "./threads/worker-host.js";
 import { followRenewals, readCertificate } from "./tls.js";
 
@@ -61,7 +60,6 @@ export async function startServer(config: Config, mcp: McpEndpoint, channels: re
     closers.push(() => buffer.close());
     const checks: Checks = { store: () => problemOf(store.counter(GRAPH_REVISION)), buffer: () => problemOf(buffer.checkRoom()) };
 
-    shareCommitMarks();
     if (config.role !== "api") {
       const worker = new WorkerHost(config, logger);
       closers.push(() => worker.stop());

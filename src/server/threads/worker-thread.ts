@@ -9,7 +9,6 @@ import { dutiesOf } from "../duties.js";
 import { createLogger } from "../logger.js";
 import { signingKeyOf } from "../signing-key.js";
 import { MeasuredSqlReader } from "../sql-measures.js";
-import { sharedCommitMarks } from "./shared-marks.js";
 import { TrialHost } from "./trial-host.js";
 import type { WorkerReport, WorkerStart } from "./worker-host.js";
 
@@ -20,7 +19,7 @@ const tell = (report: WorkerReport): void => parentPort?.postMessage(report);
 const logger = createLogger(config);
 const [opened, buffer] = await Promise.all([openStore(config), openBuffer(config, logger)]);
 const sql = new MeasuredSqlReader(config.sqlSeconds);
-const feed = new CommitFeed(sharedCommitMarks().marking(opened));
+const feed = new CommitFeed(opened);
 const { store } = feed;
 const incidents = new Watcher({ feed, buffer, sql, isDemo: config.demo }, (error) =>
   logger.error({ err: error }, "Incidents could not be evaluated."),
