@@ -1,20 +1,10 @@
-import type { Key } from "./hash.js";
-
-/** What one commit changed, other than by a run that went as the last did. */
-export interface Reshape {
-  /** Their names, columns, owners, tags or kinds. */
-  datasets: Key[];
-  /** What they are built from. */
-  outputs: Key[];
-}
-
-/** A place in the journal of reshapes. */
+/** A place in a journal of what commits change. */
 export interface JournalPlace {
   /** It names one unbroken stretch of commits. Between two stretches, anything may have changed. */
   stretch: string;
-  /** Of the reshapes in that stretch so far. */
+  /** Of the commits in that stretch so far that had something to list. */
   count: number;
 }
 
-/** The journal's head says up to which revision of the graph it is complete. */
-export type JournalRow = JournalPlace & ({ revision: number } | Reshape);
+/** A journal's head says up to which revision of the graph it is complete. Each other row has the lists of one commit. */
+export type JournalRow = JournalPlace & ({ revision: number } | { lists: Record<string, string[]> });

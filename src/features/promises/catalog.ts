@@ -3,11 +3,13 @@ import { DROPPED_DATASETS } from "../../graph/store/listings.js";
 import type { Records } from "../../graph/store/records.js";
 import type { DbtPromises } from "../../model/dbt-promises.js";
 import { type Digests, datasetMember, shardOf, toggled } from "../../model/digests.js";
-import { groupedBy } from "../../model/groups.js";
+import { groupedBy, inBatches } from "../../model/groups.js";
 import type { Key } from "../../model/hash.js";
 import type { Name } from "../../model/names.js";
 import { normalNamespace } from "../../model/naming.js";
 import { once } from "../../model/once.js";
+import type { JournalPlace } from "../../model/reshapes.js";
+import { RESHAPES } from "../reshapes/journal.js";
 
 /** A dataset under its canonical name, with no more than what names are matched against. */
 export interface CatalogDataset extends Name {
@@ -30,6 +32,8 @@ export interface CatalogName extends Name {
 interface Shard {
   digest: Key | undefined;
   names: CatalogName[];
+  /** By dataset: its `datasetMember`. */
+  members?: Map<Key, string | undefined>;
 }
 
 const ROWS_AT_ONCE = 5000;
@@ -43,9 +47,11 @@ export class Catalog {
   readonly digests: Digests["datasets"];
   readonly #shards: ReadonlyMap<string, Shard>;
   readonly #byLastPart: Map<string, CatalogName[]>;
+  readonly #place: JournalPlace | undefined;
 
-  constructor(shards: ReadonlyMap<string, Shard> = new Map()) {
+  constructor(shards: ReadonlyMap<string, Shard> = new Map(), place?: JournalPlace) {
     this.#shards = shards;
+    this.#place = place;
     this.names = [...shards.values()].flatMap(({ names }) => names);
     this.digests = Object.fromEntries([...shards].map(([shard, { digest }]) => [shard, digest]));
     this.#byLastPart = groupedBy(this.names, ({ lower }) => lastPartOf(lower));
@@ -59,24 +65,33 @@ export class Catalog {
     return this.#byLastPart.get(lastPartOf(wanted))?.filter(fits) ?? [];
   }
 
-  /** The catalog as it is now. Only the datasets of the shards whose digests have changed are read. */
+  /** The catalog as it is now. Only the datasets that the journal names are read, and any changed shard of which it names none. */
   async updated(records: Records, digests: Digests["datasets"]): Promise<Catalog> {
-    const isStale = (shard: string): boolean => digests[shard] !== this.digests[shard];
-    if (!Object.keys({ ...digests, ...this.digests }).some(isStale)) return this;
-    const keys = new Set<Key>();
-    for (const group of ["datasets", DROPPED_DATASETS])
-      for await (const { value } of records.rows("listings", { group, limit: ROWS_AT_ONCE })) keys.add(value);
-    const stale = [...keys].filter((key) => isStale(shardOf(key)) || !this.#shards.has(shardOf(key)));
+    const stale = new Set(Object.keys({ ...digests, ...this.digests }).filter((shard) => digests[shard] !== this.digests[shard]));
+    if (stale.size === 0) return this;
+    const { place, changes } = await RESHAPES.since(records.store, this.#place);
+    const keys = new Set(changes?.datasets);
+    for (const key of keys) stale.delete(shardOf(key));
+    for (const group of stale.size > 0 ? ["datasets", DROPPED_DATASETS] : [])
+      for await (const { value } of records.rows("listings", { group, limit: ROWS_AT_ONCE }))
+        if (stale.has(shardOf(value))) keys.add(value);
     const normals = new Map<string, string>();
     const read: ReadDataset[] = [];
-    while (stale.length > 0)
-      read.push(...(await Promise.all(stale.splice(0, ROWS_AT_ONCE).map((key) => readDataset(records, key, normals)))));
-    const shards = new Map([...this.#shards].filter(([shard]) => !isStale(shard)));
+    for (const part of inBatches([...keys], ROWS_AT_ONCE))
+      read.push(...(await Promise.all(part.map((key) => readDataset(records, key, normals)))));
+    const shards = new Map([...this.#shards].filter(([shard]) => !stale.has(shard)));
     for (const [shard, all] of groupedBy(read, ({ key }) => shardOf(key))) {
-      const members = all.map(({ member }) => member);
-      shards.set(shard, { digest: toggled(undefined, members), names: all.flatMap(({ names }) => names) });
+      const before = shards.get(shard);
+      const members = new Map(before?.members);
+      const digest = toggled(
+        before?.digest,
+        all.flatMap(({ key, member }) => [members.get(key), member]),
+      );
+      for (const { key, member } of all) members.set(key, member);
+      const others = before?.names.filter(({ dataset }) => !keys.has(dataset.key)) ?? [];
+      shards.set(shard, { digest, members, names: [...others, ...all.flatMap(({ names }) => names)] });
     }
-    return new Catalog(shards);
+    return new Catalog(shards, place);
   }
 }
 
@@ -89,7 +104,7 @@ interface ReadDataset {
 async function readDataset(records: Records, key: Key, normals: Map<string, string>): Promise<ReadDataset> {
   const all = await namesOf(records, key);
   const [record] = all;
-  if (!record) return { key, member: undefined, names: [] };
+  if (!record?.indexed) return { key, member: undefined, names: [] };
   const state = record.history.at(-1);
   const dataset: CatalogDataset = {
     key,
