@@ -13,12 +13,41 @@ const QUIET = [
   "--disable-sync",
 ];
 
+/** Each new page otherwise starts processes for a toolbar that nobody sees, and for a next page, which doubles its cost. */
+const UNSEEN = [
+  "SpareRendererForSitePerProcess",
+  "WebUIOmniboxPopup",
+  "WebUIOmniboxAimPopup",
+  "PreloadTopChromeWebUI",
+  "InitialWebUI",
+  "WebUIReloadButton",
+];
+
+/** Our list takes the place of Playwright's, so it repeats those that ask other hosts or change how pages load. */
+const INTRUSIVE = [
+  "AimEnabled",
+  "DialMediaRouteProvider",
+  "HttpsUpgrades",
+  "LensOverlay",
+  "MediaRouter",
+  "NetworkTimeServiceQuerying",
+  "OptimizationHints",
+  "PaintHolding",
+  "Translate",
+  "AvoidUnnecessaryBeforeUnloadCheckSync",
+  "DestroyProfileOnBrowserClose",
+];
+
 /**
  * The channel makes Playwright speak WebDriver BiDi, and so need no Firefox of its own. Playwright is pinned, since
  * newer ones send a command that Firefox ESR does not know yet.
  */
 const BROWSERS = {
-  chromium: { type: chromium, programs: ["chromium", "chromium-browser"], options: { args: QUIET } },
+  chromium: {
+    type: chromium,
+    programs: ["chromium", "chromium-browser"],
+    options: { args: [...QUIET, `--disable-features=${[...UNSEEN, ...INTRUSIVE]}`] },
+  },
   firefox: { type: firefox, programs: ["firefox-esr", "firefox"], options: { channel: "moz-firefox" } },
 };
 

@@ -73,6 +73,51 @@ export async function expectFitsPhone(page) {
   await page.setViewportSize(size);
 }
 
+/**
+ * Tab reaches each control and shows where it is, and nothing else asks to be clicked.
+ * A graph's lines and a plot's bars are left out, since a list beside them has the same links.
+ */
+export async function expectKeyboardReach(page, scope = "main") {
+  const watch = await page.locator(scope).evaluateHandle((root) => {
+    const CONTROL = 'a[href], button, input, select, textarea, summary, [tabindex="0"]';
+    const all = [...root.querySelectorAll("*")].filter(
+      (one) => one.checkVisibility({ visibilityProperty: true }) && !one.closest(".wires, .bars, :disabled"),
+    );
+    const left = new Set(
+      all.filter(
+        (one) => one.matches(CONTROL) || (!one.closest(`${CONTROL}, label`) && getComputedStyle(one).cursor === "pointer"),
+      ),
+    );
+    const isMarked = (one) =>
+      getComputedStyle(one).outlineStyle !== "none" ||
+      one.closest(".CodeMirror") ||
+      (one.closest(".field") && getComputedStyle(one.closest(".field")).boxShadow !== "none");
+    const unmarked = [];
+    const note = ({ target }) => left.delete(target) && !isMarked(target) && unmarked.push(target);
+    const brief = (list) => [...list].map((one) => one.outerHTML.slice(0, 120));
+    root.focus();
+    root.addEventListener("focusin", note);
+    return { left, report: () => ({ unreached: brief(left), unmarked: brief(unmarked) }) };
+  });
+  // Some controls, such as a date, take several presses. Those of one round are sent together, so few frames are drawn.
+  for (let round = 0; round < 8; round++) {
+    const length = await watch.evaluate(({ left }) => left.size);
+    if (length === 0) break;
+    await Promise.all(Array.from({ length }, () => page.keyboard.down("Tab")));
+  }
+  await page.keyboard.up("Tab");
+  expect
+    .soft(await watch.evaluate(({ report }) => report()), `${page.url()} by keyboard`)
+    .toEqual({ unreached: [], unmarked: [] });
+}
+
+/** What every page must be. */
+export async function expectUsable(page) {
+  await expectAccessible(page);
+  await expectKeyboardReach(page);
+  await expectFitsPhone(page);
+}
+
 /** Presses Tab until the element has the focus. */
 export async function tabTo(page, locator) {
   const target = await locator.elementHandle();
@@ -80,6 +125,11 @@ export async function tabTo(page, locator) {
     expect(presses, `Tab does not reach ${locator}`).toBeLessThan(100);
     await page.keyboard.press("Tab");
   }
+}
+
+export async function pressByKeyboard(page, locator) {
+  await tabTo(page, locator);
+  await page.keyboard.press("Enter");
 }
 
 /** Moves within the app, which costs less than loading it again. */

@@ -9,7 +9,8 @@ import {
   describeInBrowser,
   downloadFrom,
   expectAccessible,
-  expectFitsPhone,
+  expectKeyboardReach,
+  expectUsable,
   goTo,
   litColumns,
   send,
@@ -139,6 +140,7 @@ describeInBrowser("the web app on the demo", (visit) => {
     await add("retention", "30 days");
     await shows(dialog, "retention: 30 days");
     await expectAccessible(page);
+    await expectKeyboardReach(page, "dialog");
     await dialog.getByRole("button", { name: "Stop here" }).first().click();
     await page.keyboard.type("Only initials are kept.\n");
     await dialog.getByRole("button", { name: "Resume" }).waitFor();
@@ -147,7 +149,7 @@ describeInBrowser("the web app on the demo", (visit) => {
     await shows(page.getByRole("row", { name: /^full_name/ }), "pii stopped");
   });
 
-  test("every view has a URL, has no axe finding, and fits a phone", async () => {
+  test("every view has a URL, has no axe finding, works by keyboard, and fits a phone", async () => {
     const runOf = async (filter) => (await server.client.ask(`{ ${filter} { nodes { id } } }`)).nodes[0].id;
     const { runs } = await server.client.ask(
       '{ job(namespace: "airflow", name: "nightly.stage_orders") { runs { nodes { id } } } }',
@@ -155,17 +157,20 @@ describeInBrowser("the web app on the demo", (visit) => {
     const views = [
       [assetUrl(server, "lineage", table("staging.stg_visits", { column: "last_seen_at" })), "Source columns"],
       [assetUrl(server, "changes", { namespace: "dashboards", name: "growth_dashboard" }), "Failed test"],
-      [server.url, "Recent failures"],
+
       [assetUrl(server, "impact", table("raw.orders", { column: "status" })), "Whom to tell"],
       [assetUrl(server, "provenance", REVENUE), "Its values start at"],
       [assetUrl(server, "usage", table("staging.stg_customers")), "shop.marts.fct_revenue"],
       [assetUrl(server, "details", table("marts.dim_customers")), "unique on email"],
       [assetUrl(server, "lineage", table("raw.order")), 'Did you mean "shop.raw.orders"'],
-      [`${server.url}/governance/erasure?${new URLSearchParams(table("raw.customers", { column: "id" }))}`, "campaign_audience"],
+      [
+        `${server.url}/governance/erasure?${new URLSearchParams(table("raw.customers", { column: "id" }))}`,
+        "shop.raw.orders postgres://warehouse:5432customer_id",
+      ],
       ...[
         ["/search?text=email", "stg_customers.email_hash"],
         ["/datasets?contains=stg_r", "stg_refunds"],
-        ["/jobs?namespace=spark", "visits.stg_visits"],
+        ["/jobs?namespace=dbt", "Completed, test failed"],
         ["/runs?state=FAILED", "ran out of memory"],
         ["/job?namespace=spark&name=visits.stg_visits", "Rows written"],
         [`/run?id=${await runOf("runs(state: FAILED)")}`, "ran out of memory"],
@@ -177,14 +182,15 @@ describeInBrowser("the web app on the demo", (visit) => {
         ["/console", "Variables"],
       ].map(([path, text]) => [server.url + path, text]),
     ];
-    const page = await visit(server.url);
+    const page = await visit(`${server.url}/admin/dead-letters`);
+    await shows(page.getByRole("main"), "There are no dead letters");
+    await expectKeyboardReach(page, "#app");
     for (const [url, text] of views) {
       // The server answers at the URL, and the app moves there as it does on Back.
       expect((await fetch(url)).status).toBe(200);
       await goTo(page, url);
       await shows(page.getByRole("main"), text);
-      await expectAccessible(page);
-      await expectFitsPhone(page);
+      await expectUsable(page);
     }
   }, 400_000);
 

@@ -45,6 +45,8 @@ describeInBrowser("the web app, day to day", (visit) => {
     build("flags", "SELECT CASE WHEN status = 'paid' THEN 1 ELSE 0 END AS is_paid FROM orders", ["orders"]);
     build("tally", "SELECT count(*) AS n FROM paid", ["paid"]);
     build("share", "SELECT sum(CASE WHEN status = 'paid' THEN 1 ELSE 0 END) AS paid FROM orders", ["orders"]);
+    build("tally_view", "CREATE VIEW tally_view AS SELECT n FROM tally", ["tally"], hoursAgo(2));
+    build("over_view", "CREATE VIEW over_view AS SELECT n FROM tally_view", ["tally_view"], hoursAgo(2));
     build("ping", "SELECT x FROM pong", ["pong"]);
     build("pong", "SELECT x FROM ping", ["ping"]);
     for (let hop = 1; hop <= 30; hop++) build(`hop${hop}`, `SELECT v FROM hop${hop - 1}`, [`hop${hop - 1}`]);
@@ -128,11 +130,26 @@ describeInBrowser("the web app, day to day", (visit) => {
 
       await goTo(page, url("impact", "orders.status", { change: "VALUES" }));
       await shows(page.getByRole("row", { name: /make_paid/ }), "Chooses the rows of shop.public.paid");
-      await shows(page.getByRole("row", { name: /make_tally/ }), "Counts the rows of shop.public.paid in shop.public.tally.n");
+      await shows(
+        page.getByRole("row", { name: /make_tally Counts/ }),
+        "Counts the rows of shop.public.paid in shop.public.tally.n",
+      );
       await shows(
         page.getByRole("row", { name: /make_share/ }),
         "Computes shop.public.share.paid from shop.public.orders.status",
       );
+    });
+
+    test("a view is as fresh as its sources, and a warehouse with no policy is not said to be closed", async () => {
+      const page = await visit(url("overview", "over_view"));
+      await expect
+        .poll(() => region(page, "Freshness of its sources").locator("li").allTextContents(), EVENTUALLY)
+        .toEqual([expect.stringMatching(/^shop.public.tally.*Written (?:19|20) hours ago$/)]);
+      await goTo(page, url("overview", "tally_view"));
+      await shows(region(page, "Freshness of its sources"), "It is a view");
+      expect(await region(page, "Can I trust this?").textContent()).not.toContain("Last written");
+      await goTo(page, `${server.url}/governance/policy?${new URLSearchParams(s.ref("people.email"))}`);
+      await shows(page.getByRole("main"), "The database's own grants decide");
     });
 
     test("showing more only adds rows", async () => {
@@ -177,6 +194,26 @@ describeInBrowser("the web app, day to day", (visit) => {
       expect((await s.look("people", "columns { tags { value } }")).columns[0].tags).toEqual([{ value: "email" }]);
       await dialog.getByRole("button", { name: "Replace" }).click();
       await shows(dialog, ": login");
+    });
+
+    test("a dismissed suggestion does not hide the tag that arrives later", async () => {
+      s.describe(s.table("users", "id phone mobile_phone"));
+      await deliver(s);
+      const page = await visit(`${server.url}/governance/suggestions`);
+      const row = page.getByRole("row", { name: /users\.mobile_phone/ });
+      await row.getByRole("button", { name: "Dismiss" }).click();
+      await page.keyboard.type("Yes or no.\n");
+      await row.waitFor({ state: "detached" });
+      await goTo(page, url("details", "users"));
+      await shows(page.getByRole("row", { name: /^mobile_phone/ }), "pii suggestion dismissed");
+      await page.getByRole("button", { name: "Edit the tags of phone" }).click();
+      await page.getByRole("dialog").getByRole("button", { name: "Dismiss", exact: true }).click();
+      await page.keyboard.type("A model of phone.\n");
+      await shows(page.getByRole("dialog"), "pii suggestion dismissed");
+      s.describe(s.table("users", undefined, tags("phone:pii=number")));
+      await deliver(s);
+      await page.reload();
+      await shows(page.getByRole("row", { name: /^phone/ }), "pii: number");
     });
   });
 
@@ -267,6 +304,15 @@ describeInBrowser("the web app, day to day", (visit) => {
       await goTo(page, url("lineage", "hop30.v"));
       await page.getByRole("button", { name: "To the sources" }).click();
       await source.locator(".card-row.value").waitFor();
+
+      // All of this path is drawn at once, but its start is out of sight.
+      for (const name of ["To the sources", "shop.public.hop0.v"]) {
+        await goTo(page, `${server.url}/jobs`);
+        await goTo(page, url("lineage", "hop10.v"));
+        await expect.poll(async () => (await source.boundingBox()).x, EVENTUALLY).toBeLessThan(0);
+        await page.getByRole("button", { name, exact: true }).click();
+        await expect.poll(async () => (await source.boundingBox()).x, EVENTUALLY).toBeGreaterThan(0);
+      }
     });
 
     test("a bare or mistyped path loads the app", async () => {

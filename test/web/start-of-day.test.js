@@ -10,14 +10,14 @@ import {
   downloadFrom,
   EVENTUALLY,
   expectAccessible,
-  expectFitsPhone,
+  expectUsable,
   goTo,
   litColumns,
+  pressByKeyboard,
   region,
   SCREENS,
   settled,
   shows,
-  tabTo,
   withKey,
 } from "./browser.js";
 
@@ -53,7 +53,7 @@ describeInBrowser("the start of the day, on the demo", (visit) => {
     channels.remove();
   });
 
-  test("every page has a URL, has no axe finding, and fits a phone", async () => {
+  test("every page has a URL, has no axe finding, works by keyboard, and fits a phone", async () => {
     const [pending] = (await admin.ask("{ accessRequests(state: PENDING) { nodes { id } } }")).nodes;
     const page = await open("admin", "/jobs");
     for (const [path, text] of [
@@ -61,7 +61,7 @@ describeInBrowser("the start of the day, on the demo", (visit) => {
       ["/incidents?kind=RESIDENCY", "which is bound to eu"],
       [await incidentPath("RUN_FAILED"), "The warehouse system refused the connection."],
       ["/requests", "To match refund claims"],
-      [`/requests?id=${pending.id}`, "What may do instead"],
+      [`/requests?id=${pending.id}`, "Alternatives"],
       [`/requests/new?${table("marts.dim_customers", { column: "email", role: "analyst" })}`, "What analyst gets today"],
       ["/erasures", "One person, by shop.raw.customers.id"],
       [await casePath(), "What the command did"],
@@ -69,7 +69,7 @@ describeInBrowser("the start of the day, on the demo", (visit) => {
       [`/dataset/lineage?${table("marts.dim_customers", { tag: "pii" })}`, "Carries the tag"],
       [`/dataset/impact?${table("delivery.carrier_scores")}`, "Carrier invoices"],
       ["/glossary", "Computed in 2 ways"],
-      ["/scorecard?tier=gold", "gold, on untested or deprecated data"],
+      ["/scorecard?tier=gold", "1 late now100% of"],
       ["/cost/spending", "The most was"],
       ["/cost/dashboards", "revenue_dashboard"],
       ["/cost/unused", "preferred_suppliers postgres://warehouse:5432The whole table"],
@@ -80,8 +80,7 @@ describeInBrowser("the start of the day, on the demo", (visit) => {
       expect((await fetch(server.url + path)).status, path).toBe(200);
       await goTo(page, server.url + path);
       await shows(page.getByRole("main"), text);
-      await expectAccessible(page);
-      await expectFitsPhone(page);
+      await expectUsable(page);
     }
   }, 400_000);
 
@@ -94,7 +93,12 @@ describeInBrowser("the start of the day, on the demo", (visit) => {
       [`/dataset/overview?${table("delivery.carrier_scores")}`, "Carrier invoices"],
       ["/dataset/overview?namespace=dashboards&name=growth_dashboard", "There is trouble upstream"],
       [`/dataset/lineage?${table("marts.dim_customers", { tag: "pii" })}`, "dim_customers.email"],
-      [`/dataset/impact?${table("marts.dim_customers")}`, "growth_dashboard"],
+      [`/dataset/impact?${table("marts.dim_customers")}`, "Reads an unnamed step."],
+      [`/dataset/impact?${table("marts.dim_customers", { column: "country" })}`, "from an unnamed step."],
+      [`/dataset/provenance?${table("marts.dim_customers", { column: "email" })}`, "Its values start at"],
+      [`/dataset/changes?${table("marts.dim_customers")}`, "Failed test"],
+      [`/dataset/usage?${table("marts.dim_customers")}`, "Unnamed job"],
+      [`/governance/erasure?${table("marts.dim_customers", { column: "email" })}`, "Following them needs access to all"],
       [`/requests/new?${table("marts.dim_customers", { column: "email", role: "analyst" })}`, "What analyst gets today"],
       ["/erasures", "dim_customers"],
       [await casePath(), "DELETE FROM shop.marts.dim_customers"],
@@ -110,7 +114,10 @@ describeInBrowser("the start of the day, on the demo", (visit) => {
       await shows(page.getByRole("main"), text);
       await settled(page);
       expect(await page.getByRole("alert").allTextContents(), path).toEqual([]);
-      expect((await page.getByRole("main").textContent()).match(/.{0,40}(?:shipments|stg_|tickets|campaign_)/g), path).toBeNull();
+      expect(
+        (await page.getByRole("main").textContent()).match(/.{0,40}(?:shipments|stg_|tickets|campaign_|hidden_)/g),
+        path,
+      ).toBeNull();
     }
   }, 400_000);
 
@@ -120,16 +127,14 @@ describeInBrowser("the start of the day, on the demo", (visit) => {
       const first = region(page, "Open incidents").locator(".feed a").first();
       await shows(first, "deliveries.load_shipments");
       await shows(first, "delivery_dashboard");
-      await tabTo(page, first);
-      await page.keyboard.press("Enter");
+      await pressByKeyboard(page, first);
       await shows(region(page, "Dashboards and consumers reached"), "Carrier invoices");
       await shows(region(page, "What followed from it"), "carrier_scores is late");
       for (const [action, reason] of [
         ["Acknowledge", "Asking the carrier"],
         ["Mute", "Known"],
       ]) {
-        await tabTo(page, button(page, action));
-        await page.keyboard.press("Enter");
+        await pressByKeyboard(page, button(page, action));
         await page.getByRole("dialog").waitFor();
         if (action === "Mute") await page.getByLabel("For how long?").selectOption("7 days");
         if (action === "Mute") await expectAccessible(page);
@@ -155,6 +160,10 @@ describeInBrowser("the start of the day, on the demo", (visit) => {
         `/dataset/overview?${new URLSearchParams({ namespace: s.namespace, name: s.ref("rates").name })}`,
       );
       await shows(verdict(page), "it has no promise and no test of its own");
+      const kept = [{ property: "retention", value: 3, unit: "y" }];
+      await applyDocuments(admin, { "rates.odcs.yaml": contract("rates", "rates", [], { slaProperties: kept }) });
+      await page.reload();
+      await shows(verdict(page), "it has no promise that can be checked");
       const before = await admin.ask("{ status { incidentRevision } }");
       const slaProperties = [{ property: "latency", value: 30, unit: "s" }];
       await applyDocuments(admin, { "rates.odcs.yaml": contract("rates", "rates", ["id"], { slaProperties }) });
@@ -178,6 +187,7 @@ describeInBrowser("the start of the day, on the demo", (visit) => {
       await shows(region(page, "Your erasure tasks"), "The store is down.");
       await goTo(page, `${server.url}/dataset/overview?${table("marts.fct_revenue")}`);
       await shows(verdict(page), "No trouble is known so far");
+      await shows(region(page, "Promises").getByRole("listitem").first(), "Not known yet");
       await page.unrouteAll({ behavior: "ignoreErrors" });
     });
   });
@@ -211,22 +221,34 @@ describeInBrowser("the start of the day, on the demo", (visit) => {
       await shows(region(page, "Cost in the last 30 days"), "Its share3.64 credits");
       await go(table("staging.stg_orders", { column: "coupon" }));
       await shows(verdict(page), "This column is deprecated");
+      await go(table("marts.dim_customers"));
+      await shows(region(page, "About"), "In columnspii, sensitivity");
+      await goTo(page, `${server.url}/datasets`);
+      await shows(page.getByRole("row", { name: /carrier_scores/ }), "Late");
+      await goTo(page, `${server.url}/job?namespace=airflow&name=deliveries.load_shipments`);
+      await link(page, "Incident on shipments").waitFor();
     });
 
-    test("a steward edits it in place and can undo that, and a contract's owner stays", async () => {
+    test("a steward edits it in place by keyboard and can undo that, and a contract's owner stays", async () => {
       const page = await open("admin", `/dataset/overview?${table("delivery.carrier_scores")}`);
       const about = region(page, "About");
       await shows(about, "logistics is an owner by carrier_scores.odcs.yaml");
-      await button(about, "Edit the description").press("Enter");
-      await about.getByLabel("Description").fill("Slow <b>carriers</b>");
-      await button(about, "Save").press("Enter");
+      const edit = async (what, text) => {
+        await pressByKeyboard(page, button(about, `Edit the ${what}`));
+        await page.keyboard.press("Control+A");
+        await page.keyboard.type(text);
+      };
+      await edit("description", "No");
+      await page.keyboard.press("Escape");
+      expect(await page.locator(":focus").getAttribute("aria-label")).toBe("Edit the description");
+      await edit("description", "Slow <b>carriers</b>");
+      await pressByKeyboard(page, button(about, "Save"));
       await shows(about.locator(".lines"), "Slow <b>carriers</b>");
-      await button(about, "Undo").click();
+      await pressByKeyboard(page, button(about, "Undo"));
       await shows(about, "Parcels that took over three days");
 
-      await button(about, "Edit the owners").click();
-      await about.getByLabel("Owners, one on each line").fill("Doe, Jane\n\nnight-shift");
-      await button(about, "Save").click();
+      await edit("owners", "Doe, Jane\n\nnight-shift");
+      await pressByKeyboard(page, button(about, "Save"));
       await expect
         .poll(() => verdict(page).locator("dd").first().locator(".badge").allTextContents(), EVENTUALLY)
         .toEqual(["Doe, Jane", "night-shift", "logistics"]);
@@ -250,6 +272,10 @@ describeInBrowser("the start of the day, on the demo", (visit) => {
         ),
       );
       expect(await card(page, "shop.marts.fct_revenue").getAttribute("class")).toContain("dimmed");
+      await shows(page.getByRole("complementary"), "Only what is drawn is lit. It is in 2 more places.");
+      await button(page, "Draw tickets, RECIPIENTS").click();
+      await card(page, "SURVEYS.INBOX.RECIPIENTS").locator(".card-row.value").waitFor({ state: "attached" });
+      await shows(page.getByRole("complementary"), "Every place that is known to carry it is drawn.");
     });
 
     test("impact names dashboards, registered consumers and people, and search finds kinds and terms", async () => {
@@ -276,7 +302,7 @@ describeInBrowser("the start of the day, on the demo", (visit) => {
     await asker.getByRole("checkbox", { name: "email Protected" }).check();
     await asker.getByRole("checkbox", { name: "full_name" }).check();
     await asker.getByLabel("The database role").selectOption("analyst");
-    await shows(region(asker, "What may do instead"), "email (email mask)");
+    await shows(region(asker, "Alternatives"), "email (email mask)");
     await asker.getByLabel("What do you need them for?").fill("A fraud case");
     await asker.keyboard.press("Enter");
     await shows(region(asker, "Request"), "It waits for an owner or a steward");
@@ -308,7 +334,7 @@ describeInBrowser("the start of the day, on the demo", (visit) => {
     const page = await open("finance-data", "/");
     await link(region(page, "Your erasure tasks"), /^dim_customers/).click();
     const task = region(page, "Tasks").getByRole("listitem").first();
-    await shows(task, "Yours");
+    await shows(task, "SelectedYours");
     await button(page, "Mark as done").click();
     await button(page, "Yes, it is gone").click();
     await shows(task, "Done by key:finance-data");
@@ -323,6 +349,7 @@ describeInBrowser("the start of the day, on the demo", (visit) => {
 
   test("cost takes prices, which the browser keeps, and leads from a principal to its jobs", async () => {
     const page = await open("ann", "/cost");
+    await shows(page.locator(".figures"), "No cost reported before");
     await page.getByText("Give prices").click();
     await page.getByLabel("Per TiB billed").fill("5");
     await page.keyboard.press("Enter");

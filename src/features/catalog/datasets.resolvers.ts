@@ -12,7 +12,7 @@ import {
   type SchemaVersion,
   schemaHistory,
 } from "./catalog.js";
-import { kindOf, urlOf } from "./kinds.js";
+import { isView, kindOf, urlOf } from "./kinds.js";
 import { datasetSubject, descriptionAt, lastingFacets } from "./lasting-facets.js";
 import { runByKey } from "./runs.js";
 import { listed } from "./stored-facets.js";
@@ -31,6 +31,7 @@ export const datasetResolvers: Resolvers = {
   },
   Dataset: {
     kind: async (dataset, _args, context) => kindOf(await context.read(), dataset),
+    view: async (dataset, _args, context) => isView(await context.read(), dataset),
     url: async (dataset, _args, context) => urlOf(await context.read(), dataset),
     aliases: async ({ key }, _args, context) => (await namesOf(await context.read(), key)).slice(1),
     columns: (dataset) => dataset.columns.map((column) => ({ ...column, dataset })),

@@ -59,3 +59,8 @@ async function mentionOf(reading: Reading, { key, name, asOf }: DatasetHead): Pr
   ]);
   return readMentions(facets)?.exposures.find(({ unique_id: id }) => id === name);
 }
+
+export async function isView(reading: Reading, { key, asOf }: Dataset): Promise<boolean> {
+  const links = await new GraphAt(reading, { asOf, withoutColumns: true }).into(key);
+  return links.some(({ statement }) => statement.view);
+}

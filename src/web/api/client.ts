@@ -40,6 +40,14 @@ export async function send(path: string, body?: object, { signal, key = storedKe
   }
 }
 
+/** The same, but a refusal is thrown. */
+export async function sendChecked(path: string, body?: object): Promise<Response> {
+  const response = await send(path, body);
+  if (response.ok) return response;
+  const { error }: { error?: string } = await response.json().catch(() => ({}));
+  throw new Error(error ?? `The server answered with status ${response.status}.`);
+}
+
 export async function request<Result, Variables>(
   operation: Operation<Result, Variables>,
   variables: NoInfer<Variables>,

@@ -1,6 +1,6 @@
 import { Users } from "lucide-react";
 import type { ReactNode } from "react";
-import type { RunState } from "../generated/operations";
+import type { OutcomeFragment, RunState } from "../generated/operations";
 import { sentenceCase } from "../lib/format";
 
 export type Tone = "plain" | "good" | "info" | "warn" | "bad" | "consumer";
@@ -23,6 +23,13 @@ const STATE_TONES: Record<RunState, Tone> = {
 
 export function StateBadge({ state }: { state: RunState }): ReactNode {
   return <Badge tone={STATE_TONES[state]}>{sentenceCase(state)}</Badge>;
+}
+
+/** A run of tests completes whether or not they pass. */
+export function OutcomeBadge({ run: { state, tests, inputDetails, outputDetails } }: { run: OutcomeFragment }): ReactNode {
+  const results = [...tests, ...[...inputDetails, ...outputDetails].flatMap(({ assertions }) => assertions)];
+  const hasFailedTest = state === "COMPLETED" && results.some(({ success }) => !success);
+  return hasFailedTest ? <Badge tone="bad">Completed, test failed</Badge> : <StateBadge state={state} />;
 }
 
 export function Owners({ owners }: { owners: readonly string[] }): ReactNode {

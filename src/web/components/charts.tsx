@@ -98,7 +98,7 @@ export function Meter({
   children,
 }: {
   share: number;
-  tone?: "info" | "good" | "warn";
+  tone?: "info" | "good" | "bad";
   children: ReactNode;
 }): ReactNode {
   return (
@@ -115,7 +115,7 @@ export function Meter({
 export function TallyMeter({ tally, none }: { tally: { met: number; total: number } | null; none: string }): ReactNode {
   if (!tally?.total) return <span className="muted">{none}</span>;
   return (
-    <Meter share={tally.met / tally.total} tone={tally.met === tally.total ? "good" : "warn"}>
+    <Meter share={tally.met / tally.total} tone={tally.met === tally.total ? "good" : "bad"}>
       {formatNumber(tally.met)} of {formatNumber(tally.total)}
     </Meter>
   );

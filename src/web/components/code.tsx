@@ -37,7 +37,7 @@ export function Code({ text, language }: { text: string; language?: "sql" | "jso
   const hasHidden = !useViewer().permissions.includes("LITERALS") && text.includes(HIDDEN_LITERAL);
   const shown = whole ? text : text.slice(0, LONGEST);
   const content = useMemo(() => {
-    if (language === "sql") return coloredSql(shown);
+    if (language === "sql") return coloredSql(shown.replace(/^\s*\n/, ""));
     return language === "json" && text.length <= LONGEST ? indentJson(text) : shown;
   }, [language, shown, text]);
   return (

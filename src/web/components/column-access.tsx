@@ -6,7 +6,7 @@ import { Folded } from "./paging";
 import { Table } from "./table";
 
 export const ACCESS: Record<Access, { label: string; tone: Tone }> = {
-  CLEAR: { label: "In the clear", tone: "good" },
+  CLEAR: { label: "In the clear", tone: "plain" },
   MASKED: { label: "Masked", tone: "info" },
   WITHHELD: { label: "Withheld", tone: "warn" },
 };

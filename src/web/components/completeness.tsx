@@ -2,6 +2,7 @@ import { CircleCheck, CircleHelp } from "lucide-react";
 import type { ReactNode } from "react";
 import { counted } from "../../client/words";
 import type { TrustFragment } from "../generated/operations";
+import { plainly } from "../lib/format";
 import { AssetLink, JobLink } from "./links";
 import { Folded } from "./paging";
 import { Empty, Notice } from "./states";
@@ -37,7 +38,7 @@ export function Incomplete({ completeness }: { completeness: Doubts }): ReactNod
             <p key={index}>
               {job ? <JobLink job={job} /> : dataset && <AssetLink asset={dataset} />}
               {(job || dataset) && ": "}
-              {message}
+              {plainly(message)}
             </p>
           ))
         }

@@ -1,5 +1,5 @@
 import { Check, Copy, Search } from "lucide-react";
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, type Ref, useEffect, useState } from "react";
 
 interface ChoiceProps<T extends string> {
   label: string;
@@ -20,19 +20,19 @@ export function Choice<T extends string>({ label, value, options, onChange }: Ch
   );
 }
 
-export function Filter({
-  label,
-  value,
-  onChange,
-}: {
+interface FilterProps {
   label: string;
   value: string;
   onChange: (text: string) => void;
-}): ReactNode {
+  ref?: Ref<HTMLInputElement>;
+}
+
+export function Filter({ label, value, onChange, ref }: FilterProps): ReactNode {
   return (
     <label className="field">
       <Search size={14} />
       <input
+        ref={ref}
         type="search"
         aria-label={label}
         placeholder={label}

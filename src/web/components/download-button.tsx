@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { FileCheck } from "lucide-react";
 import type { ReactNode } from "react";
-import { send } from "../api/client";
+import { sendChecked } from "../api/client";
 import { download } from "../lib/download";
 import { Notice } from "./states";
 
@@ -15,11 +15,7 @@ interface DownloadButtonProps {
 }
 
 async function save({ path, body, fileName }: DownloadButtonProps): Promise<void> {
-  const response = await send(path, body);
-  if (!response.ok) {
-    const { error }: { error?: string } = await response.json().catch(() => ({}));
-    throw new Error(error ?? `The server answered with status ${response.status}.`);
-  }
+  const response = await sendChecked(path, body);
   const named = /filename="([^"]+)"/.exec(response.headers.get("content-disposition") ?? "")?.[1];
   download(named ?? fileName, await response.blob());
 }

@@ -17,6 +17,10 @@ export function IncidentBadge({ kind, isOver }: { kind: IncidentKind; isOver?: b
   return <Badge tone={isOver ? "plain" : tone}>{label}</Badge>;
 }
 
+export function SymptomBadges({ symptoms }: { symptoms: readonly { kind: IncidentKind }[] }): ReactNode {
+  return [...new Set(symptoms.map(({ kind }) => kind))].map((kind) => <IncidentBadge key={kind} kind={kind} />);
+}
+
 export function IncidentBadges({
   incident: { cause, state, acknowledgement, mute },
 }: {
@@ -51,7 +55,9 @@ export function IncidentFeed({
             <span className="row close">
               <strong>{subjectOfSymptom(incident.cause, namesakes)}</strong> <IncidentBadges incident={incident} />
             </span>
-            <Time value={incident.resolvedAt ?? incident.cause.since} ago />
+            <span className="muted small tight">
+              {incident.resolvedAt ? "resolved" : "began"} <Time value={incident.resolvedAt ?? incident.cause.since} ago />
+            </span>
           </span>
           <span className="muted clamped">{incident.cause.summary}</span>
           {"datasetCount" in incident && <Reach {...incident} />}

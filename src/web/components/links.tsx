@@ -1,7 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import { Fragment, type ReactNode } from "react";
 import { Link } from "wouter";
-import { formatAgo, formatTime } from "../lib/format";
+import { formatAgo, formatTime, isStandIn } from "../lib/format";
 import {
   type AssetName,
   fullLabel,
@@ -16,13 +16,25 @@ import {
 import { assetUrl, type DatasetTab, jobUrl, type Params, runUrl, termUrl } from "../lib/urls";
 import { useNamesakes } from "./together";
 
+/** A name that needs two lines breaks between its parts. */
+export function Wrapped({ children }: { children: string }): ReactNode {
+  return children.split(/(?<=[./:])(?!\/)/).map((part, index) => (
+    <Fragment key={index}>
+      {part}
+      <wbr />
+    </Fragment>
+  ));
+}
+
 /** The part that tells one asset from another stands out from its database and schema. */
 export function AssetLabel({ asset }: { asset: AssetName }): ReactNode {
   if (isUnnamed(asset)) return UNNAMED_STEP;
   return (
     <>
-      <span className="prefix">{splitName(asset.name).prefix}</span>
-      {shortLabel(asset)}
+      <span className="prefix">
+        <Wrapped>{splitName(asset.name).prefix}</Wrapped>
+      </span>
+      <Wrapped>{shortLabel(asset)}</Wrapped>
     </>
   );
 }
@@ -68,7 +80,7 @@ export function JobLink({ job, placed }: { job: Name; placed?: boolean }): React
   return (
     <span>
       <Link className="name" href={jobUrl(job)} title={`${job.name} in ${job.namespace}`}>
-        {job.name}
+        <Wrapped>{job.name}</Wrapped>
       </Link>
       <Namespace of={job} placed={placed} isNeeded={jobs.needsNamespace(job)} />
     </span>
@@ -76,6 +88,7 @@ export function JobLink({ job, placed }: { job: Name; placed?: boolean }): React
 }
 
 export function RunLink({ run }: { run: { id: string; startedAt: string | null } }): ReactNode {
+  if (isStandIn(run.id)) return <Unnamed>{run.startedAt ? formatTime(run.startedAt) : "Unnamed run"}</Unnamed>;
   return (
     <Link className="name" href={runUrl(run.id)} title={`Run ${run.id}`}>
       {run.startedAt ? formatTime(run.startedAt) : run.id}

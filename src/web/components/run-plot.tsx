@@ -50,7 +50,11 @@ function Plot({ title, runs, measure, exact, brief }: PlotProps): ReactNode {
   return (
     <figure className="plot">
       <figcaption className="spread">
-        {title} <span className="muted">up to {brief(top)}</span>
+        {title}{" "}
+        <span className="muted">
+          up to {brief(top)}
+          {values.includes(undefined) && ", where reported"}
+        </span>
       </figcaption>
       <div className="bars">
         {runs.map(({ run }, index) => {
@@ -65,7 +69,7 @@ function Plot({ title, runs, measure, exact, brief }: PlotProps): ReactNode {
           return (
             // The table below has the same links for the keyboard.
             <Link key={run.id} href={runUrl(run.id)} title={label} aria-label={label} tabIndex={-1} data-state={run.state}>
-              <span style={{ height: `${(100 * (value ?? 0)) / (top || 1)}%` }} />
+              {value !== undefined && <span style={{ height: `${(100 * value) / (top || 1)}%` }} />}
             </Link>
           );
         })}

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { RunRowFragment } from "../generated/operations";
 import { durationOf, formatDuration, formatNumber } from "../lib/format";
-import { StateBadge } from "./badges";
+import { OutcomeBadge } from "./badges";
 import { JobLink, RunLink, Time } from "./links";
 import { Table, type TableColumn } from "./table";
 import { Together } from "./together";
@@ -27,7 +27,7 @@ export function RunTable({ rows, withoutJob, byEnd = false }: RunTableProps): Re
       title: "State",
       cell: ({ run }) => (
         <>
-          <StateBadge state={run.state} />
+          <OutcomeBadge run={run} />
           {run.error && <p className="muted small clamped">{run.error.message}</p>}
         </>
       ),

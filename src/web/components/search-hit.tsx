@@ -4,7 +4,7 @@ import type { HitFragment } from "../generated/operations";
 import { sentenceCase } from "../lib/format";
 import { assetUrl, jobUrl, runUrl } from "../lib/urls";
 import { KIND_ICONS } from "./kinds";
-import { AssetLabel } from "./links";
+import { AssetLabel, Wrapped } from "./links";
 
 const ICONS = { ...KIND_ICONS, COLUMN: Columns3, JOB: Workflow, RUN: Play };
 
@@ -20,7 +20,7 @@ export function SearchHit({ hit }: { hit: HitFragment }): ReactNode {
   return (
     <span className="hit">
       <Icon size={15} />
-      <strong>{asset ? <AssetLabel asset={asset} /> : job?.name}</strong>{" "}
+      <strong>{asset ? <AssetLabel asset={asset} /> : job && <Wrapped>{job.name}</Wrapped>}</strong>{" "}
       <span className="namespace">
         {sentenceCase(kind)} in {(asset ?? job)?.namespace}
       </span>

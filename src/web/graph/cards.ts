@@ -1,5 +1,5 @@
 import type { DatasetKind, Direction, FlowFragment, PictureQuery } from "../generated/operations";
-import { integrationName, sentenceCase } from "../lib/format";
+import { integrationName, plainly, sentenceCase } from "../lib/format";
 import { INCIDENT_KINDS } from "../lib/incidents";
 import {
   type AssetName,
@@ -116,7 +116,7 @@ function alertOf({ dataset }: Picture["nodes"][number], gaps: Picture["completen
   const [worst] = Object.entries(INCIDENT_KINDS).filter(([kind]) => symptoms.some((symptom) => symptom.kind === kind));
   if (worst) return { ...worst[1], detail: symptoms.map(({ summary }) => summary).join("\n") };
   const own = gaps.filter((gap) => gap.dataset && idOf(gap.dataset) === idOf(dataset));
-  if (own.length > 0) return { tone: "warn", label: "Gap", detail: own.map(({ message }) => message).join("\n") };
+  if (own.length > 0) return { tone: "warn", label: "Gap", detail: own.map(({ message }) => plainly(message)).join("\n") };
   return dataset.dropped
     ? { tone: "warn", label: "Dropped", detail: "It was dropped, and has not been written since." }
     : undefined;

@@ -4,17 +4,28 @@ import type { ReactNode } from "react";
 import { Badge } from "../components/badges";
 import { MomentPicker } from "../components/moment-picker";
 import { useTagKeys } from "../components/tags/tag-badges";
-import { fullLabel } from "../lib/names";
+import { fullLabel, idOf } from "../lib/names";
+import { CARD } from "./cards";
 import { useGraph } from "./context";
 import { exportScene } from "./export";
 import type { Scene } from "./scene";
+import type { GraphState } from "./state";
+
+/** About the width of a frame. */
+const FAR = 5 * CARD.width;
+
+/** Some of what lies upstream is not drawn, or is drawn too far away to be in sight. */
+function hasFarSources({ cards }: Scene, { root, trace }: GraphState): boolean {
+  const from = cards.find(({ id }) => id === idOf(trace ?? root))?.x ?? 0;
+  return cards.some(({ x, upstream }) => x <= from && ((trace ? upstream.traced : upstream.count) > 0 || from - x > FAR));
+}
 
 export function Toolbar({ scene }: { scene?: Scene }): ReactNode {
   const { state, update } = useGraph();
   const subject = fullLabel(state.trace ?? state.root);
   const tag = state.trace ? null : state.tag;
   const keys = useTagKeys(tag);
-  const goesOn = scene?.cards.some(({ upstream }) => (state.trace ? upstream.traced : upstream.count) > 0);
+
   const save = useMutation({
     async mutationFn(format: "svg" | "png") {
       const caption = `Lineage of ${subject}${tag ? `, following the tag ${tag},` : ""} as of ${state.asOf ?? new Date().toISOString()}${state.side ? `, just ${state.side} a change` : ""}`;
@@ -46,7 +57,7 @@ export function Toolbar({ scene }: { scene?: Scene }): ReactNode {
             ))}
           </select>
         )}
-        {goesOn && !state.toSources && (
+        {scene && hasFarSources(scene, state) && !state.toSources && (
           <button type="button" className="button" onClick={() => update({ toSources: true })}>
             <ChevronsLeft size={14} />
             To the sources

@@ -39,6 +39,7 @@ export function useCamera(scene: Scene, frame: RefObject<HTMLElement | null>, re
   const used = useRef<string>(undefined);
   const before = useRef<Scene>(undefined);
   const sawSources = useRef(state.toSources);
+  const sawTraced = useRef<string>(undefined);
   const duration = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 220;
 
   const reframe = useEffectEvent((next: Scene) => {
@@ -50,17 +51,22 @@ export function useCamera(scene: Scene, frame: RefObject<HTMLElement | null>, re
     const added = next.cards.filter(({ id }) => !known.has(id));
     const showsSources = state.toSources && !sawSources.current;
     sawSources.current = state.toSources;
+    const traced = state.trace ? idOf(state.trace) : undefined;
+    // A column that was chosen in the side panel may be out of sight.
+    const chosen = traced !== sawTraced.current && traced !== used.current ? find(next, traced) : undefined;
+    sawTraced.current = traced;
+    const goal = showsSources ? next.cards.filter(({ dimmed }) => !dimmed).sort((a, b) => a.x - b.x)[0] : chosen;
     const focus =
-      (showsSources ? added.toSorted((a, b) => a.x - b.x)[0] : undefined) ??
+      goal ??
       (last && added.length === 1 ? added[0] : undefined) ??
       find(next, used.current) ??
-      find(next, state.trace ? idOf(state.trace) : undefined) ??
+      find(next, traced) ??
       next.cards.find(({ root }) => root);
     const was = last && find(last, focus?.id);
     const { x, y, zoom } = flow.getViewport();
     // The card in use stays under the pointer while the others move.
     if (was && focus) flow.setViewport({ zoom, x: x + (was.x - focus.x) * zoom, y: y + (was.y - focus.y) * zoom });
-    if (added.length > 0 || next.cards.length !== known.size) {
+    if (goal || added.length > 0 || next.cards.length !== known.size) {
       flow.setViewport(framing(next, frame.current, READABLE_ZOOM, focus), {
         duration: last ? duration : 0,
         interpolate: "linear",

@@ -1,28 +1,18 @@
-import { type ReactNode, useEffect, useRef, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { counted } from "../../client/words";
 import { Combobox, type Suggestion } from "../components/combobox";
 import { hitUrl, TermHit } from "../components/search-hit";
 import { useSuggestions } from "../components/search-picker";
 import { termUrl, urlOf } from "../lib/urls";
+import { useSlashKey } from "../lib/use-slash-key";
 
 const MOST_TERMS = 2;
 
 export function SearchBox(): ReactNode {
-  const input = useRef<HTMLInputElement>(null);
+  const input = useSlashKey();
   const [text, setText] = useState("");
   const { suggestions, note, found, stale } = useSuggestions(text, (hit) => navigate(hitUrl(hit)));
-
-  useEffect(() => {
-    const onKeyDown = (event: KeyboardEvent): void => {
-      const typing = event.target instanceof Element && event.target.matches("input, textarea, select");
-      if (event.key !== "/" || typing || event.ctrlKey || event.metaKey) return;
-      event.preventDefault();
-      input.current?.focus();
-    };
-    addEventListener("keydown", onKeyDown);
-    return () => removeEventListener("keydown", onKeyDown);
-  }, []);
 
   const { total = 0, completeness } = found ?? {};
   const isCounted = !completeness?.truncated && !completeness?.leftOut.length;

@@ -12,10 +12,19 @@ export interface Tagging {
 }
 
 /** Today's tags on a dataset (with a null column) and on each of its columns. */
-export function useTagging(dataset: Name): { of(column: string | null | undefined): Tagging | undefined; error: Error | null } {
+export function useTagging(dataset: Name): {
+  of(column: string | null | undefined): Tagging | undefined;
+  /** The keys that any of its columns has. */
+  columnKeys: string[];
+  error: Error | null;
+} {
   const { data, error } = useAnswer(DatasetTagsDocument, nameOf(dataset));
   const found = data?.dataset ?? undefined;
-  return { of: (column) => (column == null ? found : found?.columns.find(({ name }) => name === column)), error };
+  return {
+    of: (column) => (column == null ? found : found?.columns.find(({ name }) => name === column)),
+    columnKeys: [...new Set(found?.columns.flatMap(({ tags }) => tags.map(({ key }) => key)))],
+    error,
+  };
 }
 
 /** The keys to choose from, with the one that a link has chosen. */

@@ -34,7 +34,7 @@ export function TrailDetail({ detail }: { detail: string }): ReactNode {
           </p>
         ))
       ) : (
-        <code className="muted clamped">{detail}</code>
+        <code className={detail.length > LONGEST_INLINE ? "muted clamped" : "muted"}>{detail}</code>
       )}
       {detail.length > LONGEST_INLINE && (
         <Disclosure key={detail} summary="The whole entry">

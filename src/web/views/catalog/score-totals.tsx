@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { counted } from "../../../client/words";
 import { useAnswer } from "../../api/hooks";
 import { useIsSmallWarehouse } from "../../api/warehouse-size";
+import { Badge } from "../../components/badges";
 import { Meter, TallyMeter } from "../../components/charts";
 import { Incomplete } from "../../components/completeness";
 import { Choice } from "../../components/controls";
@@ -57,21 +58,29 @@ export function ScoreTotals({ filter }: { filter: ScoreTotalsQueryVariables }): 
   );
 }
 
+function Share({ tally: { met, total }, of, that }: { tally: GroupScoreFragment["tests"]; of: string; that: string }): ReactNode {
+  if (total === 0) return <Figure value="–" label={`no ${of} to go by`} />;
+  return (
+    <Figure value={formatShare(met / total)} label={`of ${counted(total, of)} ${that}`} tone={met < total ? "warn" : undefined} />
+  );
+}
+
 function Totals({ all, byTier, byOwner, completeness }: ScoreTotalsQuery["scorecardTotals"]): ReactNode {
   const [, setParams] = useParams();
   const [by, setBy] = useViewState("by");
   const grouping = by === "owner" ? "owner" : "tier";
   const groups = grouping === "owner" ? byOwner : byTier;
-  const shareOf = ({ met, total }: GroupScoreFragment["tests"]): string => (total === 0 ? "–" : formatShare(met / total));
+  const hasTiers = byTier.some(({ name }) => name !== null);
   if (all.datasets === 0) return null;
   return (
     <>
       <Incomplete completeness={completeness} />
       <div className="figures">
-        <Figure value={shareOf(all.deadlines)} label={`of ${counted(all.deadlines.total, "deadline")} met`} />
-        <Figure value={shareOf(all.tests)} label={`of ${counted(all.tests.total, "test")} passed`} />
-        <Figure value={all.belowTier} label="below their tier" tone="bad" />
-        <Figure value={all.onWeakGround} label="gold, on untested or deprecated data" tone="warn" />
+        <Figure value={all.late} label="late now" tone="bad" />
+        <Share tally={all.deadlines} of="deadline" that="met" />
+        <Share tally={all.tests} of="test" that="passed" />
+        {hasTiers && <Figure value={all.belowTier} label="below their tier" tone="bad" />}
+        {hasTiers && <Figure value={all.onWeakGround} label="gold, on untested or deprecated data" tone="warn" />}
       </div>
       <div className="with-side">
         <Section
@@ -105,16 +114,21 @@ function Totals({ all, byTier, byOwner, completeness }: ScoreTotalsQuery["scorec
                       ),
                   },
                   { title: "Datasets", kind: "number", cell: ({ datasets }) => formatNumber(datasets) },
+                  {
+                    title: "Late now",
+                    kind: "number",
+                    cell: ({ late }) => (late > 0 ? <Badge tone="bad">{formatNumber(late)}</Badge> : 0),
+                  },
                   { title: "Deadlines met", cell: ({ deadlines }) => <TallyMeter tally={deadlines} none="No deadline" /> },
                   { title: "Tests passed", cell: ({ tests }) => <TallyMeter tally={tests} none="No test" /> },
                   groups.some(qualityOf) && { title: "Quality", cell: qualityOf },
-                  { title: "Below tier", kind: "number", cell: ({ belowTier }) => formatNumber(belowTier) },
+                  hasTiers && { title: "Below tier", kind: "number", cell: ({ belowTier }) => formatNumber(belowTier) },
                 ]}
               />
             )}
           </Folded>
         </Section>
-        <Section title="Checklist" note={`How many of ${formatNumber(all.datasets)} have each.`} padded>
+        <Section title="Checklist" note={`How many of ${counted(all.datasets, "dataset")} have each.`} padded>
           <Facts
             facts={all.checklist.map(({ item, met }) => [
               sentenceCase(item),

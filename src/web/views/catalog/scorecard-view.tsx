@@ -45,7 +45,7 @@ export default function ScorecardView(): ReactNode {
             onChange={(tier) => setParams({ tier: oneOf(tier, TIERS) })}
           />
           <Filter
-            label="An owner's whole name"
+            label="Owner, by exact name"
             value={params.get("owner") ?? ""}
             onChange={(text) => setParams({ owner: text || null }, { replace: true })}
           />

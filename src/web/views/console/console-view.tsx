@@ -55,6 +55,7 @@ function EditorsForKeyboards(): null {
     const editors = { Query: queryEditor, Variables: variableEditor, Answer: responseEditor };
     for (const [label, editor] of Object.entries(editors)) {
       editor?.setOption("screenReaderLabel", label);
+      editor?.setOption("lineWrapping", true);
       editor?.getScrollerElement().setAttribute("tabindex", "0");
       editor?.addKeyMap({ Tab: false, "Shift-Tab": false });
     }

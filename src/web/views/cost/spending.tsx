@@ -14,7 +14,7 @@ import { Answer, Empty } from "../../components/states";
 import { Table } from "../../components/table";
 import { type CostGrouping, DailySpendingDocument, SpendingDocument, type SpendingQuery } from "../../generated/operations";
 import { type Measure, measureOf } from "../../lib/cost";
-import { DAY, formatDay, formatNumber, sentenceCase, withPlainTimes } from "../../lib/format";
+import { DAY, formatDay, formatNumber, plainly, sentenceCase } from "../../lib/format";
 import { oneOf, useParams } from "../../lib/urls";
 import { PriceGaps } from "./prices";
 import type { CostQuestion } from "./question";
@@ -67,8 +67,8 @@ export function Spending(question: CostQuestion): ReactNode {
                             label="Order"
                             value={sort}
                             options={[
-                              ["COST", "Dearest"],
-                              ["RISE", "Most risen"],
+                              ["COST", "Highest"],
+                              ["RISE", "Biggest rise"],
                             ]}
                             onChange={(chosen) => setParams({ sort: chosen })}
                           />
@@ -77,7 +77,7 @@ export function Spending(question: CostQuestion): ReactNode {
                     }
                   >
                     <Paged pages={pages} empty="No run reported a cost in this period">
-                      {(rows) => <Rows rows={rows} by={by} measure={measure} />}
+                      {(rows) => <Rows rows={rows} by={by} measure={measure} hasBefore={!!report.previous?.total.runs} />}
                     </Paged>
                   </Section>
                 </>
@@ -88,7 +88,7 @@ export function Spending(question: CostQuestion): ReactNode {
                   </p>
                 </Empty>
               )}
-              <p className="muted small">{withPlainTimes(report.notice)}</p>
+              <p className="muted small">{plainly(report.notice)}</p>
             </>
           );
         }}
@@ -112,7 +112,10 @@ function Totals({ report: { total, previous }, measure }: { report: Report; meas
         ].join(" · ")}
       />
       {previous && (
-        <Figure value={measure.inWords(before)} label={`before, from ${formatDay(previous.from)} to ${formatDay(previous.to)}`} />
+        <Figure
+          value={previous.total.runs > 0 ? measure.inWords(before) : "No cost reported"}
+          label={`before, from ${formatDay(previous.from)} to ${formatDay(previous.to)}`}
+        />
       )}
       {before > 0 && <Figure value={signed(measure.of(total) - before, measure)} label="change" />}
     </div>
@@ -150,7 +153,15 @@ function Daily({ question, measure }: { question: CostQuestion & { principal: st
   );
 }
 
-function Rows({ rows, by, measure }: { rows: Report["nodes"]; by: CostGrouping; measure: Measure }): ReactNode {
+interface RowsProps {
+  rows: Report["nodes"];
+  by: CostGrouping;
+  measure: Measure;
+  /** Without any cost in the period before, all would seem to be a rise. */
+  hasBefore: boolean;
+}
+
+function Rows({ rows, by, measure, hasBefore }: RowsProps): ReactNode {
   const [, setParams] = useParams();
   const top = Math.max(...rows.map(({ cost }) => measure.of(cost)));
   const subject = ({ principal, job, dataset, day }: Report["nodes"][number]): ReactNode => {
@@ -169,11 +180,12 @@ function Rows({ rows, by, measure }: { rows: Report["nodes"]; by: CostGrouping; 
       columns={[
         { title: sentenceCase(by), cell: subject },
         { title: "Cost", cell: ({ cost }) => <Meter share={measure.of(cost) / top}>{measure.inWords(cost)}</Meter> },
-        by !== "DAY" && {
-          title: "Change",
-          kind: "number",
-          cell: ({ cost, previous }) => previous && signed(measure.of(cost) - measure.of(previous), measure),
-        },
+        by !== "DAY" &&
+          hasBefore && {
+            title: "Change",
+            kind: "number",
+            cell: ({ cost, previous }) => previous && signed(measure.of(cost) - measure.of(previous), measure),
+          },
         { title: "Runs", kind: "number", cell: ({ cost }) => formatNumber(Math.round(10 * cost.runs) / 10) },
       ]}
     />

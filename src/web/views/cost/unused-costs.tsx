@@ -10,7 +10,7 @@ import { Notice } from "../../components/states";
 import { Table } from "../../components/table";
 import { NeedlessSpendingDocument, type NeedlessSpendingQuery } from "../../generated/operations";
 import { measureOf } from "../../lib/cost";
-import { someOf, withPlainTimes } from "../../lib/format";
+import { plainly, someOf } from "../../lib/format";
 import { PriceGaps } from "./prices";
 import type { CostQuestion } from "./question";
 
@@ -33,7 +33,7 @@ export function UnusedCosts(question: CostQuestion): ReactNode {
         <p className="muted">This follows the lineage of every dataset that has a cost, and can take a while.</p>
       )}
       <PriceGaps totals={costs} />
-      {report && <Notice tone="info">{withPlainTimes(report.notice)}</Notice>}
+      {report && <Notice tone="info">{plainly(report.notice)}</Notice>}
       {report && <Incomplete completeness={report.completeness} />}
       <Section title="Built, and never needed" note="A cost is that of the whole table. No warehouse says what one column costs.">
         <Paged pages={pages} empty="None was found among the tables that were built at a known cost">

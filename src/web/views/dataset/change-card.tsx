@@ -7,6 +7,7 @@ import { Facts } from "../../components/layout";
 import { AssetPath, JobLink, Time } from "../../components/links";
 import { SqlDiff } from "../../components/sql-diff";
 import type { ChangesQuery } from "../../generated/operations";
+import { isStandIn, plainly } from "../../lib/format";
 import type { AssetName } from "../../lib/names";
 import { assetUrl, runUrl } from "../../lib/urls";
 
@@ -17,6 +18,8 @@ const LOGIC: readonly Change["kind"][] = ["ROWS_CHANGED", "EXPRESSION_CHANGED", 
 export function ChangeCard({ change, subject }: { change: Change; subject: AssetName }): ReactNode {
   const { kind, at, job, run, path, before, after, sqlBefore, sqlAfter } = change;
   const logic = LOGIC.includes(kind);
+  // A source that was added or removed is given by its name.
+  const plain = (side: string | null): string => (side && isStandIn(side) ? plainly(side) : (side ?? ""));
   const graphAt = (side: "before" | "after"): string =>
     assetUrl(subject, "lineage", { at: new Date(Date.parse(at) + (side === "before" ? -1 : 1)).toISOString(), side });
   return (
@@ -24,7 +27,7 @@ export function ChangeCard({ change, subject }: { change: Change; subject: Asset
       <header className="spread">
         <div className="row">
           <ChangeBadge kind={kind} />
-          <h2>{change.summary}</h2>
+          <h2>{plainly(change.summary)}</h2>
           {!change.certain && (
             <Badge tone="warn" title="It lies above a job whose columns are not known.">
               May be unrelated
@@ -36,7 +39,7 @@ export function ChangeCard({ change, subject }: { change: Change; subject: Asset
         </span>
       </header>
       <div className="padded stack">
-        {logic && <SqlDiff before={before ?? ""} after={after ?? ""} />}
+        {logic && <SqlDiff before={plain(before)} after={plain(after)} />}
         {logic && sqlBefore && sqlAfter && sqlBefore !== sqlAfter && (
           <Disclosure id={`${kind}.${at}`} summary="The whole SQL, side by side">
             <SqlDiff before={sqlBefore} after={sqlAfter} />
@@ -58,7 +61,7 @@ export function ChangeCard({ change, subject }: { change: Change; subject: Asset
           ]}
         />
         <div className="row close">
-          {run && (
+          {run && !isStandIn(run.id) && (
             <Link className="button" href={runUrl(run.id)}>
               Open the run
             </Link>

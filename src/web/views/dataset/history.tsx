@@ -41,7 +41,10 @@ function editsBetween(older: Columns, newer: Columns): [Tone, string][] {
     ...older.filter(({ name }) => !after.has(name)).map(({ name }): [Tone, string] => ["bad", `− ${name}`]),
     ...newer.flatMap(({ name, type }): [Tone, string][] => {
       if (!before.has(name)) return [["good", `+ ${name}`]];
-      return before.get(name) === type ? [] : [["warn", `${name}: ${before.get(name) ?? "no type"} → ${type ?? "no type"}`]];
+      const was = before.get(name);
+      return was === type
+        ? []
+        : [[was && type ? "warn" : "plain", `${name}: ${was ?? "type not known"} → ${type ?? "type not known"}`]];
     }),
   ];
 }

@@ -11,7 +11,7 @@ import { Empty } from "../../components/states";
 import { Table } from "../../components/table";
 import { Together } from "../../components/together";
 import type { Severity } from "../../generated/operations";
-import { formatNumber, withPlainTimes } from "../../lib/format";
+import { formatNumber, plainly } from "../../lib/format";
 import { type AssetName, idOf, isUnnamed, nameOf, shortLabel } from "../../lib/names";
 import { assetUrl } from "../../lib/urls";
 import { type Impact, ImpactConsumers, SeverityBadge } from "./impact-consumers";
@@ -27,7 +27,7 @@ export function ImpactReport({ asset: subject, impact }: { asset: AssetName; imp
       <>
         <Incomplete completeness={completeness} />
         <NothingFound title={`Nothing known depends on ${shortLabel(subject)}`} completeness={completeness}>
-          <p>{withPlainTimes(notice)}</p>
+          <p>{plainly(notice)}</p>
         </NothingFound>
       </>
     );
@@ -46,7 +46,7 @@ export function ImpactReport({ asset: subject, impact }: { asset: AssetName; imp
           <ImpactConsumers impact={impact} />
           {jobs.length > 0 && <Jobs jobs={jobs} />}
           <Datasets datasets={datasets} consumers={impact.consumers} />
-          <p className="muted small">{withPlainTimes(notice)}</p>
+          <p className="muted small">{plainly(notice)}</p>
         </div>
         <Section
           title="Whom to tell"
@@ -78,7 +78,7 @@ function Jobs({ jobs }: Pick<Impact, "jobs">): ReactNode {
                 cell: ({ job, reason, path }) => (
                   <>
                     <JobLink job={job} />
-                    <p className="muted">{reason}</p>
+                    <p className="muted">{plainly(reason)}</p>
                     {path.length > 1 && <AssetPath path={path} />}
                   </>
                 ),

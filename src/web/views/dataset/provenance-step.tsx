@@ -8,6 +8,7 @@ import { AssetLink, JobLink, RunLink } from "../../components/links";
 import { Folded } from "../../components/paging";
 import { useNamesakes } from "../../components/together";
 import type { ProvenanceQuery } from "../../generated/operations";
+import { isStandIn } from "../../lib/format";
 import { listed } from "../../lib/names";
 
 type Step = NonNullable<ProvenanceQuery["provenance"]>["steps"][number];
@@ -53,7 +54,8 @@ export function ProvenanceStep({ step, asOf }: { step: Step; asOf: string | null
             return (
               <div key={column} className="row">
                 <span>
-                  <strong>{column ?? "Rows"}</strong> <ArrowLeft size={12} aria-label="from" /> {sourcesOf(edges)}
+                  <strong>{column === null ? "Rows" : isStandIn(column) ? "A column" : column}</strong>{" "}
+                  <ArrowLeft size={12} aria-label="from" /> {sourcesOf(edges)}
                 </span>
                 {computed && <Expression sql={computed} />}
               </div>

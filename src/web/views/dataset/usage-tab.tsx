@@ -11,7 +11,7 @@ import { Answer, Empty, Notice } from "../../components/states";
 import { Table, type TableColumn } from "../../components/table";
 import { Together } from "../../components/together";
 import { type CountFragment, ReadsDocument, UsageDocument, type UsageQuery } from "../../generated/operations";
-import { daysAgo, formatNumber, withPlainTimes } from "../../lib/format";
+import { daysAgo, formatNumber, plainly } from "../../lib/format";
 import type { AssetName } from "../../lib/names";
 import { assetUrl, useParams, usePinned } from "../../lib/urls";
 
@@ -39,7 +39,7 @@ export function UsageTab({ asset }: { asset: AssetName }): ReactNode {
     <div className="page">
       <div className="row">
         <PeriodFilter defaultFrom={from} />
-        <p className="muted grow roomy">{withPlainTimes(answer.data?.usage?.notice)}</p>
+        <p className="muted grow roomy">{plainly(answer.data?.usage?.notice)}</p>
       </div>
       <Answer to={answer}>
         {({ usage }) =>

@@ -1,12 +1,13 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { counted } from "../../../client/words";
 import { MINUTELY, usePages } from "../../api/hooks";
-import { TallyMeter } from "../../components/charts";
 import { Choice } from "../../components/controls";
 import { GroupHead } from "../../components/group-head";
 import { Section } from "../../components/layout";
 import { Paged } from "../../components/paging";
 import { CasesDocument, TasksDocument } from "../../generated/operations";
+import { formatNumber } from "../../lib/format";
 import { fullLabel } from "../../lib/names";
 import { urlOf, useParams } from "../../lib/urls";
 import { useIsLimited, useViewer } from "../../shell/session";
@@ -56,13 +57,12 @@ function Cases(): ReactNode {
                   <strong>{one.id}</strong> <CaseBadges erasure={one} />
                 </span>
                 <span className="muted">One person, by {fullLabel(one.of)}</span>
-                <span className="row close small">
-                  Tasks done{" "}
-                  <TallyMeter
-                    tally={{ met: one.tasks.filter((task) => task.status === "DONE").length, total: one.tasks.length }}
-                    none="It has none"
-                  />
-                </span>
+                {one.tasks.length > 0 && (
+                  <span className="small">
+                    {formatNumber(one.tasks.filter((task) => task.status === "DONE").length)} of{" "}
+                    {counted(one.tasks.length, "task")} done
+                  </span>
+                )}
               </Link>
             ))}
           </div>

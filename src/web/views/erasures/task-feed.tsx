@@ -3,7 +3,7 @@ import { Link } from "wouter";
 import { Badge } from "../../components/badges";
 import { Time } from "../../components/links";
 import type { TaskFragment } from "../../generated/operations";
-import { shortLabel } from "../../lib/names";
+import { Namesakes } from "../../lib/namesakes";
 import { urlOf } from "../../lib/urls";
 
 export function DueBadge({ due }: { due: string }): ReactNode {
@@ -16,15 +16,18 @@ export function DueBadge({ due }: { due: string }): ReactNode {
 }
 
 export function TaskFeed({ tasks }: { tasks: readonly TaskFragment[] }): ReactNode {
+  const namesakes = new Namesakes(tasks);
+  const hasSeveralCases = tasks.some(({ caseId }) => caseId !== tasks[0]?.caseId);
   return (
     <div className="feed">
       {tasks.map((task) => (
-        <Link key={task.id} href={urlOf("/erasures", { case: task.caseId })}>
+        <Link key={task.id} href={urlOf("/erasures", { case: task.caseId, task: task.id })}>
           <span className="spread">
-            <strong className="ellipsis">{shortLabel(task)}</strong> <DueBadge due={task.due} />
+            <strong className="clamped">{namesakes.briefName(task)}</strong> <DueBadge due={task.due} />
           </span>
-          <span className="muted small ellipsis">
+          <span className="muted small clamped">
             {task.owners.join(", ") || "No owner"} · {task.namespace}
+            {hasSeveralCases && ` · case ${task.caseId}`}
           </span>
         </Link>
       ))}

@@ -8,15 +8,18 @@ import { FoldedList } from "../../components/paging";
 import { Empty } from "../../components/states";
 import { CompleteTaskDocument, type TaskFragment, TasksDocument } from "../../generated/operations";
 import { nameOf } from "../../lib/names";
+import { useParams } from "../../lib/urls";
 import { useViewer } from "../../shell/session";
 
-/** The viewer's own come first. The rest keep their order, sources first, so that none moves when it is done. */
+/** The one that a link names comes first, and then the viewer's own. The rest keep their order, sources first, so that none moves when it is done. */
 export function TaskList({ tasks }: { tasks: readonly TaskFragment[] }): ReactNode {
   const isSteward = useViewer().roles.includes("STEWARD");
   const mine = new Set(useAnswer(TasksDocument, { mine: true, first: 10_000 }).data?.erasureTasks.nodes.map(({ id }) => id));
+  const chosen = useParams()[0].get("task");
+  const rank = ({ id }: TaskFragment): number => (id === chosen ? 0 : mine.has(id) ? 1 : 2);
   if (tasks.length === 0) return <Empty title="There is none" />;
   return (
-    <FoldedList id="tasks" first={25} items={tasks.toSorted((a, b) => Number(mine.has(b.id)) - Number(mine.has(a.id)))}>
+    <FoldedList id="tasks" first={25} items={tasks.toSorted((a, b) => rank(a) - rank(b))}>
       {(task) => <Task key={task.id} task={task} isMine={mine.has(task.id)} mayFinish={isSteward || mine.has(task.id)} />}
     </FoldedList>
   );
@@ -24,6 +27,7 @@ export function TaskList({ tasks }: { tasks: readonly TaskFragment[] }): ReactNo
 
 function Task({ task, isMine, mayFinish }: { task: TaskFragment; isMine: boolean; mayFinish: boolean }): ReactNode {
   const { id, status, owners, instruction, statements, doneAt, doneBy } = task;
+  const isChosen = useParams()[0].get("task") === id;
   const isOpen = status === "OPEN";
   return (
     <div className="stack close">
@@ -31,6 +35,7 @@ function Task({ task, isMine, mayFinish }: { task: TaskFragment; isMine: boolean
         <span className="grow roomy">
           <AssetLink asset={nameOf(task)} placed />
         </span>
+        {isChosen && <Badge>Selected</Badge>}
         {isMine && <Badge tone="info">Yours</Badge>}
         <Owners owners={owners} />
         {!isOpen && (

@@ -7,7 +7,7 @@ import { AssetLink } from "../../components/links";
 import { Paged } from "../../components/paging";
 import { Table } from "../../components/table";
 import { CoverageDocument, type ShortfallKind } from "../../generated/operations";
-import { sentenceCase } from "../../lib/format";
+import { plainly, sentenceCase } from "../../lib/format";
 import { oneOf, useParams } from "../../lib/urls";
 
 const KINDS = ["FAILING_TESTS", "STALE", "UNKNOWN_COLUMN_LINEAGE", "NO_OWNER", "NO_DESCRIPTION"] as const;
@@ -67,7 +67,7 @@ export function Coverage(): ReactNode {
                         ({ kind, message }, index) =>
                           SERIOUS[kind] && (
                             <p key={index} className="muted small clamped">
-                              {message}
+                              {plainly(message)}
                             </p>
                           ),
                       )}

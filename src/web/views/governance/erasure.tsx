@@ -14,8 +14,10 @@ import { Table } from "../../components/table";
 import { type ErasureDoubtReason, ErasurePlanDocument, type ErasurePlanQuery } from "../../generated/operations";
 import { downloadCsv } from "../../lib/download";
 import { sentenceCase } from "../../lib/format";
-import { type AssetName, assetIdOf, fullLabel } from "../../lib/names";
+import { type AssetName, assetIdOf, fullLabel, idOf, nameOf } from "../../lib/names";
 import { assetUrl, paramsOfAsset, useParams } from "../../lib/urls";
+import { useIsLimited } from "../../shell/session";
+import { type MappedPlace, useErasureMap } from "./erasure-map";
 
 type Plan = NonNullable<ErasurePlanQuery["erasurePlan"]>;
 
@@ -26,7 +28,16 @@ const DOUBTS: Record<ErasureDoubtReason, string> = {
   ROWS_ONLY: "The values only choose its rows, as in a join or a filter.",
 };
 
-function exportCsv(asset: AssetName, { targets, unknown, upstream, completeness }: Plan): void {
+const FURTHER = "The plan does not lead to them, but a join in some SQL or another of the person's identifiers does.";
+
+function beyond({ targets, unknown }: Plan, places: readonly MappedPlace[] = []): MappedPlace[] {
+  const planned = new Set([...targets, ...unknown].map(({ dataset }) => idOf(dataset)));
+  return places.filter((place) => !planned.has(idOf(place)));
+}
+
+const columnsOf = ({ columns }: MappedPlace): string => [...new Set(columns.map(({ column }) => column))].join(", ");
+
+function exportCsv(asset: AssetName, { targets, unknown, upstream, completeness }: Plan, further: readonly MappedPlace[]): void {
   downloadCsv(
     `${fullLabel(asset)}-erasure-plan`,
     ["action", "namespace", "name", "column", "owners", "note"],
@@ -49,6 +60,7 @@ function exportCsv(asset: AssetName, { targets, unknown, upstream, completeness 
         owners.join("; "),
         DOUBTS[reason],
       ]),
+      ...further.map((place) => ["check", place.namespace, place.name, columnsOf(place), place.owners.join("; "), FURTHER]),
       ...upstream.map(({ namespace, name, column }) => [
         "plan",
         namespace,
@@ -68,6 +80,8 @@ export function Erasure(): ReactNode {
   const of = { namespace: params.get("namespace") ?? "", name: params.get("name") ?? "", column: params.get("column") };
   const answer = useAnswer(ErasurePlanDocument, { of }, { enabled: of.column !== null });
   const plan = answer.data?.erasurePlan;
+  const isLimited = useIsLimited();
+  const map = useErasureMap(of, !!plan && !isLimited);
   return (
     <>
       <div className="row">
@@ -79,7 +93,12 @@ export function Erasure(): ReactNode {
         />
         <span className="grow roomy">{of.column !== null && <AssetLink asset={of} placed />}</span>
         {plan && (
-          <button type="button" className="button" onClick={() => exportCsv(of, plan)}>
+          <button
+            type="button"
+            className="button"
+            disabled={map.isLoading}
+            onClick={() => exportCsv(of, plan, beyond(plan, map.data))}
+          >
             <Download size={14} />
             Export CSV
           </button>
@@ -87,10 +106,27 @@ export function Erasure(): ReactNode {
       </div>
       {of.column === null ? (
         <Empty icon={Eraser} title="Choose an identifying column, such as a customer's id or email">
-          <p>The plan lists every dataset that the person's data has reached, the column to find them by, and its owner.</p>
+          <p>
+            The plan lists the datasets that the person's data is known to have reached, the column to find them by, and its
+            owner.
+          </p>
         </Empty>
       ) : (
-        <Answer to={answer}>{() => plan && <PlanReport plan={plan} />}</Answer>
+        <Answer to={answer}>
+          {() =>
+            plan && (
+              <PlanReport plan={plan}>
+                {isLimited ? (
+                  <Notice tone="info">
+                    Joins and other identifiers may lead to more datasets. Following them needs access to all.
+                  </Notice>
+                ) : (
+                  <Answer to={map}>{(places) => <Further places={beyond(plan, places)} />}</Answer>
+                )}
+              </PlanReport>
+            )
+          }
+        </Answer>
       )}
     </>
   );
@@ -114,7 +150,33 @@ function FindBy({ target: { dataset, findBy } }: { target: Plan["targets"][numbe
   );
 }
 
-function PlanReport({ plan: { targets, unknown, upstream, completeness } }: { plan: Plan }): ReactNode {
+function Further({ places }: { places: readonly MappedPlace[] }): ReactNode {
+  if (places.length === 0) return null;
+  return (
+    <Section title="Also searched by headwater erase" count={places.length} note={FURTHER}>
+      <Folded id="further" items={places}>
+        {(rows) => (
+          <Table
+            rows={rows}
+            columns={[
+              { title: "Dataset", cell: (place) => <AssetLink asset={nameOf(place)} placed /> },
+              { title: "Find them by", cell: (place) => columnsOf(place) || <span className="muted">No column is known</span> },
+              { title: "Owners", cell: ({ owners }) => <Owners owners={owners} /> },
+            ]}
+          />
+        )}
+      </Folded>
+    </Section>
+  );
+}
+
+function PlanReport({
+  plan: { targets, unknown, upstream, completeness },
+  children,
+}: {
+  plan: Plan;
+  children: ReactNode;
+}): ReactNode {
   return (
     <>
       <Incomplete completeness={completeness} />
@@ -140,6 +202,7 @@ function PlanReport({ plan: { targets, unknown, upstream, completeness } }: { pl
           )}
         </Folded>
       </Section>
+      {children}
       {unknown.length > 0 && (
         <Section
           title="Check by hand"

@@ -6,7 +6,7 @@ import { useAnswer } from "../../api/hooks";
 import { StateBadge } from "../../components/badges";
 import { GroupHead } from "../../components/group-head";
 import { Section, Title } from "../../components/layout";
-import { Time } from "../../components/links";
+import { Time, Wrapped } from "../../components/links";
 import { Answer, Empty } from "../../components/states";
 import { OverviewDocument, type OverviewQuery } from "../../generated/operations";
 import { Namesakes } from "../../lib/namesakes";
@@ -62,14 +62,16 @@ function Overview({ namespaces, failures }: OverviewQuery): ReactNode {
             {failures.nodes.map(({ id, job, state, error, endedAt }) => (
               <Link key={id} href={runUrl(id)}>
                 <span className="spread">
-                  <strong className="ellipsis">{job.name}</strong>
-                  <span className="grow">
+                  <span className="row close">
+                    <strong className="clamped">
+                      <Wrapped>{job.name}</Wrapped>
+                    </strong>
                     <StateBadge state={state} />
                   </span>
                   {endedAt && <Time value={endedAt} ago />}
                 </span>
                 {jobs.needsNamespace(job) && <span className="namespace">{job.namespace}</span>}
-                <span className="muted ellipsis">{error?.message ?? "It sent no error message."}</span>
+                <span className="muted clamped">{error?.message ?? "It sent no error message."}</span>
               </Link>
             ))}
           </div>

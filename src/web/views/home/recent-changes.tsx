@@ -8,7 +8,7 @@ import { Time } from "../../components/links";
 import { Folded } from "../../components/paging";
 import { Answer } from "../../components/states";
 import { RecentChangesDocument } from "../../generated/operations";
-import { daysAgo } from "../../lib/format";
+import { daysAgo, plainly } from "../../lib/format";
 import { Namesakes } from "../../lib/namesakes";
 import { assetUrl } from "../../lib/urls";
 
@@ -28,14 +28,14 @@ export function RecentChanges(): ReactNode {
                   {shown.map(({ kind, asset, at, summary }, index) => (
                     <Link key={index} href={assetUrl(asset, "changes", { from })}>
                       <span className="spread">
-                        <strong className="ellipsis">{datasets.briefName(asset)}</strong>
-                        <span className="grow">
+                        <span className="row close">
+                          <strong className="clamped">{datasets.briefName(asset)}</strong>
                           <ChangeBadge kind={kind} />
                         </span>
                         <Time value={at} ago />
                       </span>
                       {datasets.needsNamespace(asset) && <span className="namespace">{asset.namespace}</span>}
-                      <span className="muted ellipsis">{summary}</span>
+                      <span className="muted clamped">{plainly(summary)}</span>
                     </Link>
                   ))}
                 </div>

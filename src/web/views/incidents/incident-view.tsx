@@ -14,8 +14,9 @@ import { FoldedList } from "../../components/paging";
 import { Answer, Empty } from "../../components/states";
 import { Together } from "../../components/together";
 import { IncidentDocument, type IncidentQuery } from "../../generated/operations";
-import { formatDuration } from "../../lib/format";
+import { DAY, formatDuration } from "../../lib/format";
 import { assetUrl, urlOf } from "../../lib/urls";
+import { useIsLimited } from "../../shell/session";
 import { IncidentActions, IncidentNotes } from "./incident-actions";
 
 type Incident = NonNullable<IncidentQuery["incident"]>;
@@ -23,6 +24,7 @@ type Incident = NonNullable<IncidentQuery["incident"]>;
 export function IncidentView({ id }: { id: string }): ReactNode {
   const answer = useAnswer(IncidentDocument, { id }, MINUTELY);
   const found = answer.data?.incident;
+  const isLimited = useIsLimited();
   return (
     <>
       <GroupHead
@@ -48,7 +50,7 @@ export function IncidentView({ id }: { id: string }): ReactNode {
                     <Facts
                       facts={[
                         ["Owners", <Owners key="owners" owners={incident.owners} />],
-                        ["Alerts went to", incident.channels.join(", ")],
+                        ["Alerts went to", !isLimited && (incident.channels.join(", ") || "No channel")],
                       ]}
                     />
                   </Section>
@@ -94,7 +96,11 @@ function Cause({ incident }: { incident: Incident }): ReactNode {
       />
       <p className="row">
         {dataset && <Link href={assetUrl(dataset, "lineage")}>See it on the graph</Link>}
-        {dataset && <Link href={assetUrl(dataset, "changes")}>What changed upstream</Link>}
+        {dataset && (
+          <Link href={assetUrl(dataset, "changes", { from: new Date(Date.parse(since) - 7 * DAY).toISOString() })}>
+            What changed upstream
+          </Link>
+        )}
         {principal && <Link href={urlOf("/cost/spending", { principal, by: "JOB" })}>What {principal} ran, and its cost</Link>}
       </p>
     </Section>
@@ -114,7 +120,7 @@ function Deadlines({ incident: { deadlinesAtRisk } }: { incident: Incident }): R
           <>
             <AssetLink asset={dataset} />
             <p className="muted">
-              It has {promise}, and is due at <Time value={due} />. The jobs up to it usually take{" "}
+              It promises {promise}, and is due at <Time value={due} />. The jobs up to it usually take{" "}
               {formatDuration(1000 * usualSeconds)}.
             </p>
           </>

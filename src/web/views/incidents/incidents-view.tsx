@@ -31,7 +31,7 @@ function IncidentList(): ReactNode {
   const pages = usePages(IncidentsDocument, { state, kind, owner, dataset }, ({ incidents }) => incidents, MINUTELY);
   return (
     <>
-      <GroupHead group="Home" title="Incidents" about="One for each cause, the newest first" />
+      <GroupHead group="Home" title="Incidents" about="One for each cause, the last found first" />
       <div className="page">
         <div className="row">
           <Choice
@@ -49,7 +49,7 @@ function IncidentList(): ReactNode {
             ))}
           </select>
           <Filter
-            label="An owner's whole name"
+            label="Owner, by exact name"
             value={params.get("owner") ?? ""}
             onChange={(text) => setParams({ owner: text || null }, { replace: true })}
           />
@@ -70,7 +70,14 @@ function IncidentList(): ReactNode {
         </div>
         {pages.data && <Incomplete completeness={pages.data.completeness} />}
         <div className="section">
-          <Paged pages={pages} empty="No incident matches">
+          <Paged
+            pages={pages}
+            empty={
+              kind || owner || dataset
+                ? "No incident matches"
+                : `No ${state === "ALL" ? "" : `${state.toLowerCase()} `}incident is known`
+            }
+          >
             {(incidents) => <IncidentFeed incidents={incidents} />}
           </Paged>
         </div>

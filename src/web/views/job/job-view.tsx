@@ -2,7 +2,7 @@ import { SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { useAnswer, usePages } from "../../api/hooks";
-import { Badge, Owners, StateBadge } from "../../components/badges";
+import { Badge, OutcomeBadge, Owners } from "../../components/badges";
 import { Code } from "../../components/code";
 import { EnvironmentBadge } from "../../components/environments";
 import { Facets } from "../../components/facets";
@@ -14,14 +14,16 @@ import { RunTable } from "../../components/run-table";
 import { Answer, Empty } from "../../components/states";
 import { JobDocument, JobRunsDocument } from "../../generated/operations";
 import { jobKind } from "../../lib/format";
-import type { Name } from "../../lib/names";
-import { urlOf, useParams } from "../../lib/urls";
+import { type Name, shortLabel } from "../../lib/names";
+import { assetUrl, urlOf, useParams } from "../../lib/urls";
 
 export function JobView(): ReactNode {
   const [params] = useParams();
   const name = { namespace: params.get("namespace") ?? "", name: params.get("name") ?? "" };
   const answer = useAnswer(JobDocument, name);
   const latest = answer.data?.job?.runs.nodes[0];
+  // The latest run of a job that has stopped is a completed one.
+  const troubled = answer.data?.job?.outputs.find(({ symptoms }) => symptoms.length > 0);
   return (
     <>
       <PageHead
@@ -29,7 +31,12 @@ export function JobView(): ReactNode {
         about={`Job in ${name.namespace}`}
         badges={
           <>
-            {latest && <StateBadge state={latest.state} />}
+            {latest && <OutcomeBadge run={latest} />}
+            {troubled && (
+              <Link className="badge bad" href={assetUrl(troubled)}>
+                Incident on {shortLabel(troubled)}
+              </Link>
+            )}
             {answer.data?.job?.retired && <Badge tone="warn">Retired</Badge>}
             <EnvironmentBadge of={answer.data?.job} />
           </>

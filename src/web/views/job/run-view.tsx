@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { useAnswer } from "../../api/hooks";
 import { Assertions } from "../../components/assertions";
-import { StateBadge } from "../../components/badges";
+import { OutcomeBadge } from "../../components/badges";
 import { Code } from "../../components/code";
 import { Disclosure } from "../../components/disclosure";
 import { Facets } from "../../components/facets";
@@ -24,7 +24,7 @@ export function RunView(): ReactNode {
   const impact = params.get("tab") === "impact";
   return (
     <>
-      <PageHead title={found?.job.name ?? "Run"} about={`Run ${id}`} badges={found && <StateBadge state={found.state} />}>
+      <PageHead title={found?.job.name ?? "Run"} about={`Run ${id}`} badges={found && <OutcomeBadge run={found} />}>
         <Tabs
           label="Questions"
           tabs={[

@@ -1,9 +1,11 @@
 import type { ReactNode } from "react";
 import { usePages } from "../../api/hooks";
-import { Owners } from "../../components/badges";
+import { Badge, Owners } from "../../components/badges";
+import { EnvironmentBadge } from "../../components/environments";
 import { GroupHead } from "../../components/group-head";
+import { SymptomBadges } from "../../components/incident-feed";
 import { KindBadge, TierBadge } from "../../components/kinds";
-import { AssetLink } from "../../components/links";
+import { AssetLink, Wrapped } from "../../components/links";
 import { Paged } from "../../components/paging";
 import { Table } from "../../components/table";
 import { DatasetsDocument } from "../../generated/operations";
@@ -28,11 +30,24 @@ export function DatasetsView(): ReactNode {
                         <AssetLink asset={dataset} />
                         <KindBadge kind={dataset.kind} />
                         <TierBadge tier={dataset.tier} />
+                        <SymptomBadges symptoms={dataset.symptoms} />
+                        {dataset.dropped && <Badge tone="warn">Dropped</Badge>}
+                        <EnvironmentBadge of={dataset} />
                       </span>
                     ),
                   },
-                  { title: "Namespace", cell: ({ namespace }) => <span className="muted clamped">{namespace}</span> },
-                  { title: "Description", cell: ({ description }) => <span className="muted clamped">{description}</span> },
+                  {
+                    title: "Namespace",
+                    cell: ({ namespace }) => (
+                      <span className="muted clamped">
+                        <Wrapped>{namespace}</Wrapped>
+                      </span>
+                    ),
+                  },
+                  {
+                    title: "Description",
+                    cell: ({ description }) => description && <span className="muted clamped">{description}</span>,
+                  },
                   { title: "Owners", cell: ({ owners }) => <Owners owners={owners} /> },
                 ]}
               />

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { usePages } from "../../api/hooks";
-import { Owners, StateBadge } from "../../components/badges";
+import { OutcomeBadge, Owners } from "../../components/badges";
 import { PageHead } from "../../components/layout";
-import { JobLink, Time } from "../../components/links";
+import { JobLink, Time, Wrapped } from "../../components/links";
 import { Paged } from "../../components/paging";
 import { Table } from "../../components/table";
 import { JobsDocument } from "../../generated/operations";
@@ -22,8 +22,15 @@ export function JobsView(): ReactNode {
                 rows={rows}
                 columns={[
                   { title: "Job", cell: (job) => <JobLink job={job} /> },
-                  { title: "Namespace", cell: ({ namespace }) => <span className="muted clamped">{namespace}</span> },
-                  { title: "Kind", cell: (job) => <span className="muted">{jobKind(job)}</span> },
+                  {
+                    title: "Namespace",
+                    cell: ({ namespace }) => (
+                      <span className="muted clamped">
+                        <Wrapped>{namespace}</Wrapped>
+                      </span>
+                    ),
+                  },
+                  { title: "Kind", cell: (job) => jobKind(job) && <span className="muted">{jobKind(job)}</span> },
                   { title: "Owners", cell: ({ owners }) => <Owners owners={owners} /> },
                   {
                     title: "Latest run",
@@ -35,7 +42,7 @@ export function JobsView(): ReactNode {
                     }) =>
                       run && (
                         <span className="muted">
-                          <StateBadge state={run.state} /> {run.startedAt && <Time value={run.startedAt} ago />}
+                          <OutcomeBadge run={run} /> {run.startedAt && <Time value={run.startedAt} ago />}
                         </span>
                       ),
                   },

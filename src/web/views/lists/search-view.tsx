@@ -14,6 +14,7 @@ import { SearchDocument, type SearchQueryVariables } from "../../generated/opera
 import { sentenceCase } from "../../lib/format";
 import { oneOf, termUrl, useParams } from "../../lib/urls";
 import { useDebounced } from "../../lib/use-debounced";
+import { useSlashKey } from "../../lib/use-slash-key";
 
 const FILTERS = {
   DATASET: { kinds: ["DATASET"] },
@@ -32,6 +33,7 @@ export function SearchView(): ReactNode {
   const text = useDebounced(typed.trim(), 200);
   const kind = oneOf(params.get("kind"), KINDS);
   const tag = params.get("tag");
+  const input = useSlashKey();
   const keys = useTagKeys(tag);
   return (
     <>
@@ -40,6 +42,7 @@ export function SearchView(): ReactNode {
         <div className="row">
           <div className="grow roomy">
             <Filter
+              ref={input}
               label="Names, descriptions, owners, tags, terms or a run's id"
               value={typed}
               onChange={(next) => setParams({ text: next }, { replace: true })}
@@ -82,7 +85,7 @@ function Hits(question: SearchQueryVariables): ReactNode {
           {terms.map(({ name, definition }) => (
             <Link key={name} href={termUrl(name)}>
               <TermHit name={name} />
-              <span className="muted ellipsis indented">{definition}</span>
+              <span className="muted clamped indented">{definition}</span>
             </Link>
           ))}
         </div>
@@ -94,8 +97,8 @@ function Hits(question: SearchQueryVariables): ReactNode {
               {hits.map((hit) => (
                 <Link key={hitUrl(hit)} href={hitUrl(hit)}>
                   <SearchHit hit={hit} />
-                  {hit.term && <span className="muted ellipsis indented">It has the term {hit.term.name}.</span>}
-                  {hit.description && <span className="muted ellipsis indented">{hit.description}</span>}
+                  {hit.term && <span className="muted clamped indented">It has the term {hit.term.name}.</span>}
+                  {hit.description && <span className="muted clamped indented">{hit.description}</span>}
                 </Link>
               ))}
             </div>

@@ -10,7 +10,7 @@ const KINDS: Record<AlternativeKind, string> = { CLEAR: "In the clear", MASKED: 
 
 export function Alternatives({ alternatives }: { alternatives: readonly AlternativeFragment[] }): ReactNode {
   return (
-    <Section title="What may do instead" note="The role may read these without a grant.">
+    <Section title="Alternatives" note="The role may read these without a grant.">
       {alternatives.length === 0 ? (
         <Empty title="No masked or aggregated dataset is known" />
       ) : (

@@ -60,7 +60,7 @@ export function AskView(): ReactNode {
           </div>
         ) : (
           <Empty icon={KeyRound} title="Choose a dataset">
-            <p>You will see what your role gets of it today, and what else may do, before you ask.</p>
+            <p>Before you ask, you will see what your role gets of it today, and the alternatives.</p>
           </Empty>
         )}
       </div>

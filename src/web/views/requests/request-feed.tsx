@@ -28,7 +28,7 @@ export function RequestFeed({ requests }: { requests: readonly RequestHeadFragme
           <span className="clamped">
             {by} asked for {columns.join(", ")}, as {role}
           </span>
-          <span className="muted ellipsis">{purpose}</span>
+          <span className="muted clamped">{purpose}</span>
         </Link>
       ))}
     </div>

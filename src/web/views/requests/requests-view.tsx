@@ -48,7 +48,7 @@ function RequestList(): ReactNode {
           </Link>
         </div>
         <div className="section">
-          <Paged pages={pages} empty="No request matches">
+          <Paged pages={pages} empty={show === "all" ? "There is no request for you to see" : "No request matches"}>
             {(requests) => <RequestFeed requests={requests} />}
           </Paged>
         </div>

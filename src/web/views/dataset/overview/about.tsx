@@ -10,8 +10,9 @@ import { Notice } from "../../../components/states";
 import { useTagging } from "../../../components/tags/tag-badges";
 import { Tags } from "../../../components/tags/tags";
 import { SetDescriptionDocument, SetOwnersDocument } from "../../../generated/operations";
+import { someOf } from "../../../lib/format";
 import { type AssetName, nameOf } from "../../../lib/names";
-import { urlOf } from "../../../lib/urls";
+import { assetUrl, urlOf } from "../../../lib/urls";
 import { Editable } from "./editable";
 import type { Standing } from "./standing";
 
@@ -62,6 +63,10 @@ export function About({ dataset }: { dataset: Standing }): ReactNode {
             </Editable>,
           ],
           ["Tags", <Tags key="tags" asset={of} tagging={tagging.of(null)} />],
+          [
+            "In columns",
+            tagging.columnKeys.length > 0 && <Link href={assetUrl(of, "details")}>{someOf(tagging.columnKeys, 5)}</Link>,
+          ],
           ["Tier", tier && <TierBadge tier={tier} />],
           ["Terms", terms.length > 0 && <TermLinks terms={terms} />],
         ]}

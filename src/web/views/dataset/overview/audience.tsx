@@ -8,17 +8,18 @@ import { JobLink, Time } from "../../../components/links";
 import { Folded } from "../../../components/paging";
 import { Answer } from "../../../components/states";
 import { Together } from "../../../components/together";
-import { AudienceDocument, type AudienceQuery } from "../../../generated/operations";
-import { daysAgo, withPlainTimes } from "../../../lib/format";
+import { AudienceDocument, type AudienceQuery, type DatasetKind } from "../../../generated/operations";
+import { daysAgo, plainly } from "../../../lib/format";
 import { type AssetName, idOf } from "../../../lib/names";
 import { assetUrl } from "../../../lib/urls";
 
 const DAYS = 30;
 const NONE = <span className="muted">None is known</span>;
 
-export function Audience({ asset }: { asset: AssetName }): ReactNode {
+export function Audience({ asset, kind }: { asset: AssetName; kind: DatasetKind }): ReactNode {
   const from = daysAgo(DAYS);
   const answer = useAnswer(AudienceDocument, { ...asset, from });
+  const none = kind === "DATASET" || kind === "MODEL" ? "No read was seen" : "Only its own tool knows who opened it";
   const ofTable = asset.column == null ? "" : " of the dataset";
   return (
     <Section title="Readers" actions={<Link href={assetUrl(asset, "usage", { from })}>All reads</Link>} padded>
@@ -29,7 +30,7 @@ export function Audience({ asset }: { asset: AssetName }): ReactNode {
             <Together jobs={dataset.readers}>
               <Facts
                 facts={[
-                  [`Last ${DAYS} days`, <People key="people" principals={usage.principals} />],
+                  [`Last ${DAYS} days`, <People key="people" principals={usage.principals} none={none} />],
                   [
                     `Jobs${ofTable}`,
                     dataset.readers.length === 0 ? (
@@ -58,7 +59,7 @@ export function Audience({ asset }: { asset: AssetName }): ReactNode {
                 ]}
               />
               <Incomplete completeness={usage.completeness} />
-              <p className="muted small">{withPlainTimes(usage.notice)}</p>
+              <p className="muted small">{plainly(usage.notice)}</p>
             </Together>
           )
         }
@@ -67,13 +68,13 @@ export function Audience({ asset }: { asset: AssetName }): ReactNode {
   );
 }
 
-function People({ principals }: Pick<NonNullable<AudienceQuery["usage"]>, "principals">): ReactNode {
-  if (principals.nodes.length === 0) return <span className="muted">No read was seen</span>;
+function People({ principals, none }: Pick<NonNullable<AudienceQuery["usage"]>, "principals"> & { none: string }): ReactNode {
+  if (principals.nodes.length === 0) return <span className="muted">{none}</span>;
   return (
     <>
       {principals.nodes.map(({ principal, reads: { certain, uncertain, lastAt } }) => (
         <p key={principal}>
-          {principal ?? "Runs that name nobody"}{" "}
+          {principal ?? "Runs with no stated user"}{" "}
           <span className="muted">
             {uncertain > 0 && "up to "}
             {counted(certain + uncertain, "read")}, the last {lastAt && <Time value={lastAt} ago />}

@@ -11,7 +11,7 @@ import { Answer } from "../../../components/states";
 import { Together } from "../../../components/together";
 import { DatasetSpendingDocument, type DatasetSpendingQuery } from "../../../generated/operations";
 import { measureOf, storedPrices } from "../../../lib/cost";
-import { daysAgo, withPlainTimes } from "../../../lib/format";
+import { daysAgo, plainly } from "../../../lib/format";
 import { idOf, type Name } from "../../../lib/names";
 import { PriceGaps } from "../../cost/prices";
 
@@ -69,7 +69,7 @@ function Breakdown({ cost }: Pick<NonNullable<DatasetSpendingQuery["dataset"]>, 
       <PriceGaps totals={[upstream, reading]} />
       <Incomplete completeness={completeness} />
       <Disclosure summary="What this counts">
-        <p className="muted small">{withPlainTimes(notice)}</p>
+        <p className="muted small">{plainly(notice)}</p>
       </Disclosure>
     </>
   );

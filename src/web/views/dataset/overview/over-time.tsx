@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { type Point, TimeChart } from "../../../components/charts";
 import { Section } from "../../../components/layout";
+import { Notice } from "../../../components/states";
 import { formatAge, formatCompact, formatNumber } from "../../../lib/format";
 import { nameOf } from "../../../lib/names";
 import { assetUrl } from "../../../lib/urls";
@@ -30,7 +31,7 @@ export function OverTime({ dataset }: { dataset: Standing }): ReactNode {
   const writes = completedWrites(dataset)
     .map(({ endedAt, rowCount }) => ({ at: Date.parse(endedAt), rowCount }))
     .reverse();
-  if (writes.length === 0) return <Sources of={nameOf(dataset)} />;
+  if (writes.length === 0) return <Sources of={nameOf(dataset)} isView={dataset.view} />;
   // A producer's clock may be ahead of this one.
   const to = Math.max(Date.now(), writes.at(-1)?.at ?? 0);
   const span = { from: writes[0]?.at ?? to, to };
@@ -45,6 +46,9 @@ export function OverTime({ dataset }: { dataset: Standing }): ReactNode {
       note={dataset.writes.pageInfo.hasNextPage ? `By its last ${dataset.writes.nodes.length} runs.` : undefined}
       actions={<Link href={assetUrl(nameOf(dataset), "details")}>The runs, as a table</Link>}
     >
+      {dataset.trouble.upstream && (
+        <Notice tone="warn">This shows only its own writes. With trouble upstream, a new write may hold old rows.</Notice>
+      )}
       <div className="charts">
         <TimeChart
           title="Time since the last write"

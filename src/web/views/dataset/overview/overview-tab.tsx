@@ -26,9 +26,9 @@ export function OverviewTab({ asset }: { asset: AssetName }): ReactNode {
               <div className="with-side">
                 <div className="stack">
                   {asset.column != null && <AboutColumn dataset={dataset} column={asset.column} />}
-                  <Promises dataset={dataset} />
+                  <Promises dataset={dataset} isSure={completeness.complete} />
                   <OverTime dataset={dataset} />
-                  <Audience asset={asset} />
+                  <Audience asset={asset} kind={dataset.kind} />
                 </div>
                 <div className="stack">
                   <About dataset={dataset} />

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { useAnswer } from "../../../api/hooks";
-import { IncidentBadge } from "../../../components/incident-feed";
+import { SymptomBadges } from "../../../components/incident-feed";
 import { Section } from "../../../components/layout";
 import { AssetLink, Time } from "../../../components/links";
 import { FoldedList } from "../../../components/paging";
@@ -24,19 +24,19 @@ function nearestWritten(root: Name, { nodes, edges }: Upstream): Source[] {
   const found: Source[] = [];
   for (const id of reached) {
     const dataset = datasets.get(id);
-    if (dataset && (dataset.writes.nodes.length > 0 || !into.has(id))) found.push(dataset);
+    if (dataset && ((!dataset.view && dataset.writes.nodes.length > 0) || !into.has(id))) found.push(dataset);
     else for (const { from } of into.get(id) ?? []) reached.add(idOf(from));
   }
   return found;
 }
 
 /** A view or a dashboard has no writes, and is as fresh as what it shows. */
-export function Sources({ of }: { of: Name }): ReactNode {
+export function Sources({ of, isView }: { of: Name; isView: boolean }): ReactNode {
   const answer = useAnswer(SourcesDocument, { of, most: MOST_SOURCES });
   return (
     <Section
       title="Freshness of its sources"
-      note="No completed write of its own is known."
+      note={isView ? "It is a view, and so as fresh as they are." : "No completed write of its own is known."}
       actions={<Link href={assetUrl(of, "lineage")}>The graph</Link>}
     >
       <Answer to={answer}>
@@ -63,12 +63,10 @@ function SourceLine({ source }: { source: Source }): ReactNode {
     <span className="row spread">
       <span className="row close">
         <AssetLink asset={nameOf(source)} />
-        {source.symptoms.map(({ kind }, index) => (
-          <IncidentBadge key={index} kind={kind} />
-        ))}
+        <SymptomBadges symptoms={source.symptoms} />
       </span>
       <span className="muted">
-        {writtenAt ? (
+        {writtenAt && !source.view ? (
           <>
             Written <Time value={writtenAt} ago />
           </>

@@ -13,7 +13,8 @@ import type { TrustFragment } from "../../../generated/operations";
 import { formatTime } from "../../../lib/format";
 import { nameOf, shortLabel } from "../../../lib/names";
 import { urlOf } from "../../../lib/urls";
-import { completedWrites, type Standing, verdictOn } from "./standing";
+import { completedWrites, type Standing } from "./standing";
+import { verdictOn } from "./verdict";
 
 interface TrustCardProps {
   dataset: Standing;
@@ -30,7 +31,11 @@ export function TrustCard({ dataset, column, completeness }: TrustCardProps): Re
   const vitals = {
     Owners: <Owners owners={owners} />,
     Tier: tier ? <TierBadge tier={tier} /> : <span className="muted">None</span>,
-    "Last written": latest ? <Time value={latest.endedAt} ago /> : isTable && <span className="muted">Not known</span>,
+    "Last written": latest ? (
+      <Time value={latest.endedAt} ago />
+    ) : (
+      isTable && !dataset.view && <span className="muted">Not known</span>
+    ),
     "Tests passed": (isTable || !!score?.tests.total) && <TallyMeter tally={score?.tests ?? null} none="No test" />,
   };
   return (

@@ -9,7 +9,7 @@ import { Folded, FoldedList } from "../../../components/paging";
 import { Answer, Empty } from "../../../components/states";
 import { Together } from "../../../components/together";
 import { ClearSightDocument, type ClearSightQuery } from "../../../generated/operations";
-import { formatDay, formatTime, withPlainTimes } from "../../../lib/format";
+import { formatDay, formatTime, plainly } from "../../../lib/format";
 import { type AssetName, assetIdOf } from "../../../lib/names";
 
 type Report = NonNullable<ClearSightQuery["accessReport"]>;
@@ -26,15 +26,15 @@ export function ClearSight({ asset }: { asset: AssetName }): ReactNode {
             <div className="with-side">
               <div className="stack">
                 <Holders {...report} />
-                <Section title={`Who has read a copy since ${formatDay(report.from)}`} count={report.readers.length}>
+                <Section title="Who has read a copy" count={report.readers.length} note={`Since ${formatDay(report.from)}.`}>
                   <FoldedList id="readers" items={report.readers}>
                     {({ principal, lastReadAt }) => (
                       <span className="spread">
-                        {principal ?? <span className="muted">Runs that name nobody</span>} <Time value={lastReadAt} ago />
+                        {principal ?? <span className="muted">Runs with no stated user</span>} <Time value={lastReadAt} ago />
                       </span>
                     )}
                   </FoldedList>
-                  <p className="footnote">{withPlainTimes(report.notice)}</p>
+                  <p className="footnote">{plainly(report.notice)}</p>
                 </Section>
               </div>
               <NameList title="Copies in the clear" names={report.copies} kind="dataset" />
@@ -48,7 +48,10 @@ export function ClearSight({ asset }: { asset: AssetName }): ReactNode {
 
 function Holders({ holders, from }: Report): ReactNode {
   return (
-    <Section title="Who can see its values in the clear" count={holders.length} note="Through this column or any copy of it.">
+    <Section
+      title="Roles that can see its values in the clear"
+      note="Through this column or any copy of it. Only the policy's roles are looked at, not a table's owner or a superuser."
+    >
       {holders.length === 0 && <Empty title="No role of the policy, through any known copy" />}
       <FoldedList id="holders" items={holders}>
         {({ role, lastReadAt, copies }) => (

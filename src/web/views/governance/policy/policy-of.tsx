@@ -25,7 +25,12 @@ export function PolicyOf({ asset }: { asset: AssetName }): ReactNode {
       {({ policy: { unavailable, of } }) => {
         const roles = of[0]?.roles;
         if (!roles) return <Empty icon={Lock} title="This dataset is not known, or was dropped, so all of it is withheld" />;
-        if (roles.length === 0) return <Empty icon={Lock} title="No role of the policy reads it" />;
+        if (roles.length === 0)
+          return (
+            <Notice tone="warn">
+              No role of a policy is known for it. The database's own grants decide who can see it, and they are not shown here.
+            </Notice>
+          );
         return (
           <>
             <Unavailable reason={unavailable} />

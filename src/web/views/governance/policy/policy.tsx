@@ -108,7 +108,7 @@ function AllPolicies(): ReactNode {
                   title: "Columns seen",
                   cell: (row) =>
                     row.roles.length === 0 ? (
-                      <span className="muted">No role reads it</span>
+                      <span className="muted">No role of the policy reads it</span>
                     ) : (
                       <div className="stack close">
                         {row.roles.map((role) => (
