@@ -20,7 +20,7 @@ const STEPS = [
   },
   {
     name: "server",
-    inputs: ["src", "tsconfig.json", "package-lock.json", "scripts/server.vite.config.js"],
+    inputs: ["src", "tsconfig.json", "package-lock.json", "scripts/server.vite.config.js", "scripts/shared-shapes.js"],
     except: "src/web",
     output: "dist/cli/main.js",
     run() {

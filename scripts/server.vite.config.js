@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { defineConfig } from "vite";
+import { sharedShapes } from "./shared-shapes.js";
 
 /** Each thread and child process starts from a file of its own, which the source finds as `#threads/NAME`. */
 const STARTED = readdirSync("src", { recursive: true })
@@ -19,6 +20,7 @@ export default defineConfig({
       { find: /^(graphql\/.+)\.js$/, replacement: "$1.mjs" },
     ],
   },
+  plugins: [sharedShapes],
   ssr: { noExternal: true, external: UNBUNDLED },
   build: {
     ssr: true,
