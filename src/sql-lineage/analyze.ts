@@ -9,8 +9,8 @@ import { slipsIn } from "./strict/slips.js";
 import { readScript, type Script } from "./syntax/script.js";
 import type { SqlAnalysis, SqlOptions, SqlTables } from "./types.js";
 
-/** A caller often asks for a text's tables, looks up their schemas, and then asks for its lineage. */
-const scripts = new LRUCache<string, Script>({ max: 16, maxSize: MAX_LENGTH + 100, sizeCalculation: (_, key) => key.length });
+/** A caller often asks for a text's tables, looks up their schemas, and then asks for its lineage. More would only burden the collector. */
+const scripts = new LRUCache<string, Script>({ max: 2, maxSize: MAX_LENGTH + 100, sizeCalculation: (_, key) => key.length });
 
 function scriptOf(sql: string, dialect: string | undefined): Script {
   if (typeof sql !== "string") throw new SqlError("it is not a string");

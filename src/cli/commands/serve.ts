@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Command } from "commander";
 import { type Config, isCluster, readConfig } from "../../server/config.js";
-import { paceHeapGrowth } from "../../server/heap-growth.js";
+import { setUpEngine } from "../../server/engine-settings.js";
 import type { McpEndpoint } from "../../server/routes/mcp.js";
 import type { RunningServer } from "../../server/server.js";
 import { flagOf, SETTINGS, type Setting, variableOf } from "../../server/settings.js";
@@ -24,7 +24,7 @@ export function addServe(program: Command): void {
 const mcp: McpEndpoint = async (request, asCaller) => (await import("../mcp/mcp-server.js")).answerOverHttp(request, asCaller);
 
 async function serve(config: Config): Promise<void> {
-  paceHeapGrowth();
+  setUpEngine(config);
   const channels = config.channels
     ? await (await import("../channels/channels-file.js")).readChannels(config.channels, process.env)
     : [];

@@ -3,6 +3,7 @@ import { Worker as Thread } from "node:worker_threads";
 import type { Logger } from "pino";
 import { newSeat } from "../../derive/crew/roster.js";
 import type { Config } from "../config.js";
+import { workerLimits } from "../engine-settings.js";
 import { causeOfDeath, outOfTime, stepSecondsOf } from "./step-limits.js";
 import { stopThread } from "./stopping.js";
 import { Stopwatch } from "./stopwatch.js";
@@ -73,7 +74,7 @@ export class WorkerHost {
 
   #spawn(): void {
     const workerData: WorkerStart = { config: this.#config, seat: this.#seat, lastFailure: this.#lastFailure };
-    const thread = new Thread(THREAD_FILE, { workerData });
+    const thread = new Thread(THREAD_FILE, { workerData, resourceLimits: workerLimits(this.#config) });
     const life: Life = {
       thread,
       startedAt: this.#clock.seconds,
