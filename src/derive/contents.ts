@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { type Caches, createContentCache, Records, type RowCache, rowId } from "../graph/store/records.js";
 import type { Change, Store } from "../graph/store/store.js";
 import type { ContentTable, Tables } from "../graph/store/tables.js";
-import { type Key, keyOf } from "../model/hash.js";
+import { type Key, keyOfText } from "../model/hash.js";
 
 /** The content that one worker has made. It is named by its hash, so it can be stored at any time, by anybody, and twice. */
 export class Contents {
@@ -11,10 +11,11 @@ export class Contents {
   readonly #unsaved = new Map<string, Change>();
 
   readonly keep = <T extends ContentTable>(table: T, value: Tables[T]): Key => {
-    const key = keyOf(value);
+    const json = JSON.stringify(value);
+    const key = keyOfText(`[${json}]`);
     const id = rowId(table, key);
     if (!this.#stored.get(id) && !this.#unsaved.has(id)) {
-      this.#unsaved.set(id, { table, group: key, order: "", value } as Change);
+      this.#unsaved.set(id, { table, group: key, order: "", value, json } as Change);
       // Only questions read these.
       if (table !== "lineages" && table !== "logics") this.cache.set(id, { value });
     }

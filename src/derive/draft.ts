@@ -5,9 +5,11 @@ import type { Change, Range, Row, Store } from "../graph/store/store.js";
 import type { TableName, Tables } from "../graph/store/tables.js";
 import { compareText } from "../model/names.js";
 import type { NamingRules } from "../model/naming.js";
+import { once } from "../model/once.js";
 import { Contents, RecordsWithContents } from "./contents.js";
 import { FacetMemory, type Keep } from "./facts/facet-memory.js";
 import { FollowUp } from "./follow-up.js";
+import { GroupEnds } from "./group-ends.js";
 
 /** What a worker remembers between steps. It is thrown away when a step fails, or anybody else changes the graph. */
 export interface Memory {
@@ -15,6 +17,7 @@ export interface Memory {
   contents: Contents;
   results: LRUCache<string, object>;
   facets: FacetMemory;
+  ends: GroupEnds;
 }
 
 /** It holds what about 30,000 jobs need. Beyond that, the SQL of those that ran longest ago is read again. */
@@ -24,6 +27,7 @@ export function createMemory(naming: NamingRules): Memory {
     contents: new Contents(),
     results: new LRUCache({ maxSize: 200_000, sizeCalculation: () => 1 }),
     facets: new FacetMemory(naming),
+    ends: new GroupEnds(),
   };
 }
 
@@ -54,8 +58,12 @@ export class Draft extends RecordsWithContents {
 
   add(change: Change): void {
     const { table, group, order, value } = change;
-    const groups = this.#changes.get(table) ?? new Map<string, GroupChanges>();
-    this.#changes.set(table, groups.set(group, (groups.get(group) ?? new Map()).set(order, change)));
+    const groups = once(this.#changes, table, () => new Map<string, GroupChanges>());
+    const changes = once(groups, group, (): GroupChanges => new Map());
+    const earlier = changes.get(order);
+    // Only the first change to a row can tell whether the store has it.
+    changes.set(order, earlier && earlier.isNew !== change.isNew ? { ...change, isNew: earlier.isNew } : change);
+    this.memory.ends.noteChange(change);
     // Flows are many, and only questions read them.
     if (SHARED_TABLES.has(table) && table !== "flows") this.caches.rows.set(rowId(table, group, order), { value });
   }
@@ -70,10 +78,15 @@ export class Draft extends RecordsWithContents {
     const own = [...(this.#changesTo(table, group)?.values() ?? [])].filter(
       ({ order }) => order >= from && (to === undefined || order < to),
     );
-    if (own.length === 0) return super.scan(table, range);
     const written = own.filter(({ value }) => value !== undefined) as unknown as Row<T>[];
-    const changed = new Set(own.map(({ order }) => order));
+    const end = this.memory.ends.of(table, group);
+    if (end === "") return [];
+    const newest = descending && limit === 1 && written.find(({ order }) => order === end);
+    if (newest) return [newest];
     const stored = await super.scan(table, { ...range, limit: limit && limit + own.length - written.length });
+    this.memory.ends.noteScan(table, range, stored, this.#changesTo(table, group)?.keys() ?? []);
+    if (own.length === 0) return stored;
+    const changed = new Set(own.map(({ order }) => order));
     return [...stored.filter(({ order }) => !changed.has(order)), ...written]
       .sort((a, b) => (descending ? compareText(b.order, a.order) : compareText(a.order, b.order)))
       .slice(0, limit);
@@ -85,8 +98,13 @@ export class Draft extends RecordsWithContents {
     const changed = this.#changesTo(table, group)?.get("")?.value as Tables[T] | undefined;
     if (changed !== undefined) return changed;
     const record = stored ?? create();
-    this.put(table, group, "", record);
+    this.add({ table, group, order: "", value: record, isNew: stored === undefined } as Change);
     return record;
+  }
+
+  /** Whether this step has made the record, and the store does not have it. */
+  hasMade(table: TableName, group: string): boolean {
+    return this.#changesTo(table, group)?.get("")?.isNew === true;
   }
 
   /** The result of a pure function, worked out once for each `key`. */

@@ -193,7 +193,7 @@ function appending(blocks: readonly NewBlock[], head: LogHead): { changes: Chang
     const first = size + 1;
     for (const { id } of entries) {
       chain = nextChain(chain, id);
-      changes.push({ table: "logIndex", ...indexAddress(id), value: ++size });
+      changes.push({ table: "logIndex", ...indexAddress(id), value: ++size, isNew: true });
     }
     const value = { first, ids: entries.map(({ id }) => id), chain, ...texts };
     changes.push({ table: "logBlocks", group: LOG_GROUP, order: blockOrder(size), value });

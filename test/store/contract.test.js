@@ -29,6 +29,14 @@ describeEachMode("a store", (mode) => {
     expect(await store.get("jobAliases", [at(group)])).toEqual([undefined]);
   });
 
+  test("replaces a row that is wrongly said to be new", async () => {
+    const asNew = (order, value) => ({ ...put("listings", group, order, value), isNew: true });
+    await store.commit([asNew("a", "1")]);
+    expect(await store.commit([asNew("a", "2"), asNew("b", "3")], { counter: group, expected: 0 })).toBe(true);
+    expect(await store.get("listings", [at(group, "a"), at(group, "b")])).toEqual(["2", "3"]);
+    expect(await store.counter(group)).toBe(1);
+  });
+
   test("answers empty requests, and has every table", async () => {
     expect([await store.get("jobs", []), await store.scan("jobs", []), await store.count("jobs", [])]).toEqual([[], [], []]);
     expect(await store.commit([])).toBe(true);

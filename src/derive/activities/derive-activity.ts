@@ -106,6 +106,7 @@ export async function replaceRows(draft: Draft, key: Key, activity: Activity, ro
   for (const change of [...removed, ...rows]) {
     const { table, group, order } = change;
     if (change.table === "jobInputs") notes.push(noteJobInputs(draft, group, order, change.value));
+    change.isNew = former.length === 0;
     draft.add(change);
     if (table === "statements" || table === "attempts" || table === "bareWrites" || table === "partialWrites")
       draft.followUp.flow(...flowOfGroup(group));

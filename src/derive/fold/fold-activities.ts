@@ -156,6 +156,7 @@ async function foldInto(draft: Draft, key: Key, { activity: said, entry, stamp, 
     key,
     (): Activity => ({ kind, runId, first: stamp, last: stamp, facts: {}, inputs: {}, outputs: {}, derived: [] }),
   );
+  const isNew = stamp < activity.first || stamp > activity.last || draft.hasMade("activities", key);
   if (stamp < activity.first) Object.assign(activity, { first: stamp, runId });
   if (stamp > activity.last) activity.last = stamp;
   if (kind === "run" && type === "RUNNING") activity.running = true;
@@ -166,6 +167,6 @@ async function foldInto(draft: Draft, key: Key, { activity: said, entry, stamp, 
     applyUpdate(held, use, stamp);
     activity[side][dataset] = held;
   }
-  draft.put("activityEvents", key, stamp, entry.number);
+  draft.add({ table: "activityEvents", group: key, order: stamp, value: entry.number, isNew });
   return activity;
 }

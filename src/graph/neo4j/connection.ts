@@ -267,6 +267,11 @@ function codeOf(error: unknown): string {
   return error instanceof Error && "code" in error ? String(error.code) : "";
 }
 
+/** Of an error that a connection has thrown. */
+export function brokeConstraint(error: unknown): boolean {
+  return error instanceof StoreError && codeOf(error.cause).includes("ConstraintValidationFailed");
+}
+
 function isRefusal(error: unknown, sent: readonly unknown[]): boolean {
   if (isBadValue(error) || BAD_VALUE.test(codeOf(error))) return true;
   return OUT_OF_MEMORY.test(codeOf(error)) && charactersIn(sent) > LARGE_COMMIT_CHARACTERS;

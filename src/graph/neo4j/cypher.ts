@@ -1,4 +1,6 @@
 import { randomUUID } from "node:crypto";
+import { groupedBy } from "../../model/groups.js";
+import type { Hints } from "../store/store.js";
 import type { Run } from "./connection.js";
 import { type Labels, type NodeKind, plainLabel } from "./schema.js";
 
@@ -39,9 +41,15 @@ export function when(condition: string, update: string): string {
   return `FOREACH (_ IN CASE WHEN ${condition} THEN [1] ELSE [] END | ${update})`;
 }
 
+/** Looking for a node first takes half as long again, so the rows that are known to be new get a statement of their own. */
+export function byVerb<Item extends Hints>(items: readonly Item[]): Map<"CREATE" | "MERGE", Item[]> {
+  return groupedBy(items, ({ isNew }) => (isNew ? "CREATE" : "MERGE"));
+}
+
 /** Rows of equal width as one parameter, for `eachRow`. The driver packs one long text many times as fast as its parts. */
 export function asText(rows: readonly (readonly (string | number)[])[]): { text: string; separator: string } {
-  const fields = rows.flat();
+  const fields: (string | number)[] = [];
+  for (const row of rows) for (const field of row) fields.push(field);
   const separator = fields.some((field) => typeof field === "string" && field.includes("\x1f")) ? randomUUID() : "\x1f";
   return { text: fields.join(separator), separator };
 }

@@ -2,7 +2,7 @@ import neo4j from "neo4j-driver";
 import { groupedBy } from "../../model/groups.js";
 import type { Address, Change, Guard, Range, Row, Store } from "../store/store.js";
 import type { TableName, Tables } from "../store/tables.js";
-import { Connection, type Neo4jOptions, type Run } from "./connection.js";
+import { brokeConstraint, Connection, type Neo4jOptions, type Run } from "./connection.js";
 import { Cypher, LOCK } from "./cypher.js";
 import { claimOldNodes } from "./erasing.js";
 import { Lineages } from "./lineages.js";
@@ -53,7 +53,19 @@ class Neo4jStore implements Store {
     return this.rows.count(table, ranges);
   }
 
-  commit(changes: readonly Change[], guard?: Guard): Promise<boolean> {
+  async commit(changes: readonly Change[], guard?: Guard): Promise<boolean> {
+    try {
+      return await this.commitOnce(changes, guard);
+    } catch (error) {
+      if (!brokeConstraint(error) || !changes.some(({ isNew }) => isNew)) throw error;
+      return this.commitOnce(
+        changes.map((change) => ({ ...change, isNew: false })),
+        guard,
+      );
+    }
+  }
+
+  private commitOnce(changes: readonly Change[], guard?: Guard): Promise<boolean> {
     const { counter } = this.labels;
     return this.connection.transact(async (run) => {
       if (guard && !guard.shared && (await this.takeTurn(run, guard.counter)) !== guard.expected) return false;

@@ -5,9 +5,9 @@ import type { Activity, Column, DatasetRecord } from "../../model/records.js";
 import { timeOf } from "../../model/stamp.js";
 import { formatTime } from "../../model/time.js";
 import { parseRowId } from "../store/records.js";
-import type { Row } from "../store/store.js";
+import type { Hints, Row } from "../store/store.js";
 import { setSchemas } from "./columns.js";
-import { type Cypher, when } from "./cypher.js";
+import { byVerb, type Cypher, when } from "./cypher.js";
 import { rowKey } from "./rows.js";
 
 /**
@@ -67,7 +67,7 @@ function touchedBy({ derived, facts }: Activity, role: "r" | "w"): Key[] {
 }
 
 /** An activity that is no run has a node too, but with no plain label and no relationship. */
-export async function putActivities(cypher: Cypher, rows: readonly Row<"activities">[]): Promise<void> {
+export async function putActivities(cypher: Cypher, rows: readonly (Row<"activities"> & Hints)[]): Promise<void> {
   const { run, job, dataset } = cypher.labels;
   const link = (type: string, label: string, keys: string): string =>
     `FOREACH (key IN ${keys} | MERGE (other:${label} {key: key}) CREATE (run)-[:${type}]->(other))`;
@@ -75,21 +75,20 @@ export async function putActivities(cypher: Cypher, rows: readonly Row<"activiti
     rows.flatMap(({ group, value }) => (value.kind === "run" ? [] : [[group, JSON.stringify(value)]])),
     `MERGE (activity:${run} {key: item[0]}) SET activity.value = item[1]`,
   );
-  await cypher.each(
-    rows
-      .filter(({ value }) => value.kind === "run")
-      .map(({ group, value }) => {
+  for (const [verb, runs] of byVerb(rows.filter(({ value }) => value.kind === "run")))
+    await cypher.each(
+      runs.map(({ group, value }) => {
         const links = [value.facts.job?.[1] ? [value.facts.job[1]] : [], touchedBy(value, "r"), touchedBy(value, "w")];
         const times = [startStampOf(value), value.end?.[0]].map((stamp) => (stamp ? formatTime(timeOf(stamp)) : null));
         return [group, JSON.stringify(value), value.runId ?? null, stateOf(value), ...times, keyOf(links), ...links];
       }),
-    `MERGE (run:${run} {key: item[0]}) WITH run, item, run.links AS was
-     SET run:${cypher.labelled("run")}, run.value = item[1], run.id = item[2], run.state = item[3], run.startedAt = datetime(item[4]),
-       run.endedAt = datetime(item[5]), run.links = item[6]
-     WITH run, item, was WHERE was IS NULL OR was <> item[6]
-     CALL (run, was) { WITH * WHERE was IS NOT NULL MATCH (run)-[old:RUN_OF|READ|WROTE]->(:${job}|${dataset}) DELETE old }
-     ${link("RUN_OF", job, "item[7]")} ${link("READ", dataset, "item[8]")} ${link("WROTE", dataset, "item[9]")}`,
-  );
+      `${verb} (run:${run} {key: item[0]}) WITH run, item, run.links AS was
+       SET run:${cypher.labelled("run")}, run.value = item[1], run.id = item[2], run.state = item[3], run.startedAt = datetime(item[4]),
+         run.endedAt = datetime(item[5]), run.links = item[6]
+       WITH run, item, was WHERE was IS NULL OR was <> item[6]
+       CALL (run, was) { WITH * WHERE was IS NOT NULL MATCH (run)-[old:RUN_OF|READ|WROTE]->(:${job}|${dataset}) DELETE old }
+       ${link("RUN_OF", job, "item[7]")} ${link("READ", dataset, "item[8]")} ${link("WROTE", dataset, "item[9]")}`,
+    );
 }
 
 /** A flow is its job's relationships to one output: it BUILDS that, and STATES the lineages that hold today. */

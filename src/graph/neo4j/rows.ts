@@ -3,7 +3,7 @@ import { compareText } from "../../model/names.js";
 import { AFTER_ALL_ORDERS } from "../store/adapter-support.js";
 import type { Address, Change, Range, Row } from "../store/store.js";
 import type { TableName, Tables } from "../store/tables.js";
-import { asText, type Cypher, eachRow, LOCK } from "./cypher.js";
+import { asText, byVerb, type Cypher, eachRow, LOCK } from "./cypher.js";
 import { eraseAll, eraseNode } from "./erasing.js";
 import type { Labels } from "./schema.js";
 
@@ -78,14 +78,17 @@ export class Rows {
 
   /** For tables with no home of their own. It writes in key order, so that concurrent commits seldom deadlock. */
   async put(changes: readonly Change[]): Promise<void> {
-    if (changes.length === 0) return;
-    const rows = changes.map(({ table, group, order, value }) => [rowKey(table, group, order), JSON.stringify(value)] as const);
-    await this.cypher.run(
-      `${eachRow("rows", ["key", "value"])} MERGE (n:${this.cypher.labels.row} {key: key}) SET n.value = value`,
-      {
+    const { row } = this.cypher.labels;
+    for (const [verb, some] of byVerb(changes)) {
+      const rows = some.map(
+        ({ table, group, order, value, json }) => [rowKey(table, group, order), json ?? JSON.stringify(value)] as const,
+      );
+      const store =
+        verb === "CREATE" ? `CREATE (:${row} {key: key, value: value})` : `MERGE (n:${row} {key: key}) SET n.value = value`;
+      await this.cypher.run(`${eachRow("rows", ["key", "value"])} ${store}`, {
         rows: asText(rows.sort(([a], [b]) => compareText(a, b))),
-      },
-    );
+      });
+    }
   }
 
   async delete(changes: readonly Change[]): Promise<void> {

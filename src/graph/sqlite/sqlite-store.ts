@@ -17,7 +17,7 @@ import { Database, isTooLarge } from "./database.js";
 import { KeyNumbers } from "./key-numbers.js";
 import { LogTemplates, type StoredBlock } from "./log-templates.js";
 import { COMPACT_TABLES, NUMBERED_TABLES, SCHEMA, tableDefinition } from "./schema.js";
-import { decodeValue, encodeValue, type Stored } from "./values.js";
+import { decodeValue, encodeJson, type Stored } from "./values.js";
 
 const IN_RANGE = "grp = ? AND ord >= ? AND ord < ?";
 /** No key has this number. */
@@ -140,11 +140,11 @@ class SqliteStore implements Store {
     if (replaced !== undefined) this.templates.release(decodeValue<StoredBlock>(replaced));
   }
 
-  private encode({ table, order, value }: Change): Stored {
+  private encode({ table, order, value, json }: Change): Stored {
     if (COMPACT_TABLES.has(table)) return this.writer.write(value, order);
     // The full-text index reads this table's values itself.
     if (table === "searchTexts") return JSON.stringify(value);
-    return encodeValue(table === "logBlocks" && value ? this.templates.takeOut(value) : value);
+    return encodeJson(json ?? JSON.stringify(table === "logBlocks" && value ? this.templates.takeOut(value) : value));
   }
 
   private decode<T extends TableName>(table: T, order: string, stored: Stored): Tables[T] {

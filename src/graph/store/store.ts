@@ -27,7 +27,15 @@ export interface Range {
 }
 
 /** A value of undefined deletes the row. */
-export type Change = { [T in TableName]: Address & { table: T; value: Tables[T] | undefined } }[TableName];
+export type Change = { [T in TableName]: Address & Hints & { table: T; value: Tables[T] | undefined } }[TableName];
+
+/** What a writer knows anyway, and can spare the store some work. */
+export interface Hints {
+  /** No row is stored at this address. Should one be, it is replaced all the same. */
+  isNew?: boolean;
+  /** The value, as JSON. */
+  json?: string;
+}
 
 /** The commit happens only if this counter stands at `expected`, and then raises it by one. Counters start at 0. */
 export interface Guard {

@@ -1,0 +1,31 @@
+import { LRUCache } from "lru-cache";
+import type { Change, Range, Row } from "../graph/store/store.js";
+import type { TableName } from "../graph/store/tables.js";
+import { LAST } from "../model/stamp.js";
+
+/** Every run asks for the newest row of its flow in these, which is nearly always its own, or none. */
+const TABLES: readonly TableName[] = ["statements", "bareWrites", "declarations"];
+const GROUPS_OF_A_TABLE = 30_000;
+
+/** For each group that has been read to its end, an order that no row comes after, stored or not. It is empty where there is no row. */
+export class GroupEnds {
+  readonly #ends = new Map(
+    TABLES.map((table) => [table, new LRUCache<string, string>({ maxSize: GROUPS_OF_A_TABLE, sizeCalculation: () => 1 })]),
+  );
+
+  of(table: TableName, group: string): string | undefined {
+    return this.#ends.get(table)?.get(group);
+  }
+
+  noteChange({ table, group, order }: Change): void {
+    const end = this.of(table, group);
+    if (end !== undefined && order > end) this.#ends.get(table)?.set(group, order);
+  }
+
+  /** `stored` is what the store gave for the range, and `changed` are the orders of the group that it does not know of yet. */
+  noteScan(table: TableName, range: Range, stored: readonly Row<TableName>[], changed: Iterable<string>): void {
+    const ends = this.#ends.get(table);
+    if (!ends || !range.descending || range.from || (range.to ?? LAST) < LAST) return;
+    ends.set(range.group, [stored[0]?.order ?? "", ...changed].sort().at(-1));
+  }
+}
