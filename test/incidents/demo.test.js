@@ -54,6 +54,26 @@ test("the list is filtered, and paged across open and resolved ones", async () =
   );
 });
 
+test("open incidents can be ordered by their reach, as the reader sees it, and paged in that order", async () => {
+  const page = (asker, after) =>
+    asker.ask(
+      `query ($after: String) { incidents(orderBy: REACH, first: 6, after: $after) {
+        nodes { kind datasetCount dashboards { name } consumers } pageInfo { endCursor } } }`,
+      { after },
+    );
+  const first = await page(admin);
+  const all = [...first.nodes, ...(await page(admin, first.pageInfo.endCursor)).nodes];
+  expect(all.map(({ kind }) => kind).sort()).toEqual(INCIDENT_KINDS.toSorted());
+  const widths = all.map(
+    ({ datasetCount, dashboards, consumers }) => 100 * (dashboards.length + consumers.length) + datasetCount,
+  );
+  expect([all[0].kind, widths]).toEqual(["LATE", widths.toSorted((a, b) => b - a)]);
+  const limited = as(server, await createKey(admin, "stock", ["READER"], { datasets: ["*carrier_scores", "*stock.*"] }));
+  const { nodes } = await page(limited);
+  expect(nodes[0].datasetCount).toBeGreaterThan(1);
+  expect(nodes.find(({ kind }) => kind === "LATE")).toMatchObject({ datasetCount: 1, dashboards: [] });
+});
+
 test("a limited reader gets the symptoms of its own datasets, and no name outside", async () => {
   const key = await createKey(admin, "scores", ["READER", "STEWARD"], { datasets: ["*carrier_scores", "*RECIPIENTS"] });
   const limited = as(server, key);

@@ -37,16 +37,17 @@ export function dashboard(stage, name, inputs, owner) {
 
 /** The deriver and the watch on one store, without a server, so that a test decides when each round runs, and as of when. */
 class Scene extends Stage {
-  constructor(feed, sql) {
+  constructor(store, sql) {
     super();
-    this.feed = feed;
-    this.graph = new SteppedGraph(feed.store, sql);
+    this.store = store;
+    this.feed = new CommitFeed(store);
+    this.graph = new SteppedGraph(this.feed.store, sql);
   }
 
   oldEvents = { note() {}, lastAt: Infinity, expectedUntil: -Infinity };
 
-  read = () => {
-    const { store, log, sql } = this.graph;
+  read = (store = this.graph.store) => {
+    const { log, sql } = this.graph;
     const caches = { rows: createRowCache(), content: createContentCache() };
     return new Reading({ store, log, sql, caches, naming: DEFAULT_NAMING, pendingEvents: 0 });
   };
@@ -57,8 +58,14 @@ class Scene extends Stage {
     const report = (error) => {
       throw error;
     };
-    this.watch = new Watch({ store: this.feed.store, oldEvents, isUnbroken: () => this.feed.isUnbroken(), report });
-    await this.feed.listen((changes) => this.watch.note(changes));
+    this.watch = new Watch({
+      store: this.feed.store,
+      shapes: this.feed.shapes,
+      oldEvents,
+      isUnbroken: () => this.feed.isUnbroken(),
+      report,
+    });
+    await this.feed.listen((...commit) => this.watch.note(...commit));
     await this.watch.begin(this.read);
   }
 
@@ -87,7 +94,7 @@ class Scene extends Stage {
     await this.#derive();
     if (!this.watch || this.watch.isSpent) await this.restart();
     this.time = Math.max((this.time ?? 0) + 6e7, (START + hours * HOUR) * 1000);
-    if (this.watch.isDue(this.time)) await this.watch.round(this.read, this.time);
+    if (this.watch.isDue(this.time)) await this.watch.round(this.read, this.time, this.knownUntil);
     const reading = this.read();
     this.incidents = (await listIncidents(reading, { state: "OPEN" }, { first: 100 })).nodes;
     const text = async ({ kind, dataset, principal, job, endedAt }) => {
@@ -127,7 +134,7 @@ export function useScenes() {
   });
   afterAll(() => Promise.all([place.dispose(), sql.close()]));
   return async (files = TO_TEAM) => {
-    const scene = new Scene(new CommitFeed(store), sql);
+    const scene = new Scene(store, sql);
     await scene.graph.empty();
     await scene.apply(files);
     await scene.open();

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { changesOf } from "../../src/features/changes/changes.js";
 import { MUTE } from "../../src/features/incidents/notes.js";
-import { reachOf } from "../../src/features/incidents/reach.js";
+import { dashboardsReached } from "../../src/features/incidents/reach.js";
 import { keyOfText } from "../../src/model/hash.js";
 import { symptomId } from "../../src/model/incidents.js";
 import { contract } from "../promises/helpers.js";
@@ -200,9 +200,7 @@ describe("schemas", () => {
     select(scene, "totals", 2, "id, amount", FAIL);
     expect(await scene.open()).toEqual(["SCHEMA_DRIFT raw + RUN_FAILED totals"]);
     expect(await scene.summary()).toMatch(/: amount went away\.$/);
-    expect((await reachOf(scene.read(), scene.incidents[0])).dashboards.map(({ dataset }) => dataset.name)).toEqual([
-      "of_totals",
-    ]);
+    expect((await dashboardsReached(scene.read(), scene.incidents[0])).map(({ dataset }) => dataset.name)).toEqual(["of_totals"]);
     select(scene, "totals", 1, "id");
     expect(await scene.open()).toEqual([]);
   });

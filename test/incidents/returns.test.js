@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { reachOf } from "../../src/features/incidents/reach.js";
+import { consumersReached, ownersReached } from "../../src/features/incidents/reach.js";
 import { contract } from "../promises/helpers.js";
 import { ago, daily, dashboard, HOUR, latency, TO_TEAM, useScenes } from "./helpers.js";
 
@@ -80,7 +80,8 @@ test("a column that goes reaches the registered consumers of that column, and no
   scene.builds("raw", [], 50, { outputs: [scene.table("raw", "id vat")] });
   scene.builds("raw", [], 1, { outputs: [scene.table("raw", "id")] });
   expect(await scene.open()).toEqual(["SCHEMA_DRIFT raw"]);
-  expect(await reachOf(scene.read(), scene.incidents[0])).toMatchObject({ consumers: ["Tax", "Dump"], owners: ["tax"] });
+  expect(await consumersReached(scene.read(), scene.incidents[0])).toEqual(["Tax", "Dump"]);
+  expect(await ownersReached(scene.read(), scene.incidents[0])).toEqual(["tax"]);
 });
 
 test("a minimum above the maximum is an incident within one rule too", async () => {

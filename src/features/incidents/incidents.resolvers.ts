@@ -7,10 +7,10 @@ import { type Micros, now } from "../../model/time.js";
 import { runByKey } from "../catalog/runs.js";
 import type { Context } from "../context.js";
 import type { Resolvers } from "../generated/types.js";
-import { type DeadlineAhead, deadlinesAhead, mendBy } from "./at-risk.js";
+import { type DeadlineAhead, deadlinesAhead, deadlinesAtRisk, mendBy } from "./at-risk.js";
 import { listIncidents, symptomsOf, type Trouble, troubleOf } from "./listing.js";
 import { ACKNOWLEDGE, addNote, muteOf, type Note } from "./notes.js";
-import { assetAt, type Reach, reachOf } from "./reach.js";
+import { assetAt, consumersReached, dashboardsReached, datasetsReached, ownersReached, type Reach, reachOf } from "./reach.js";
 import { INCIDENTS_COUNTER } from "./rows.js";
 import { findIncident, requireIncident, summaryOf } from "./seen.js";
 
@@ -27,11 +27,6 @@ async function noted(context: Context, id: string, note: Note): Promise<Incident
 
 async function reach(incident: Incident, context: Context): Promise<Reach> {
   return reachOf(await context.read(), incident);
-}
-
-async function deadlines(incident: Incident, context: Context): Promise<DeadlineAhead[]> {
-  const reading = await context.read();
-  return reading.once(`deadlines|${incident.id}`, () => deadlinesAhead(reading, incident, now()));
 }
 
 export const incidentResolvers: Resolvers = {
@@ -60,13 +55,14 @@ export const incidentResolvers: Resolvers = {
     summary: async ({ symptoms }, _args, context) => summaryOf(await context.read(), symptoms[0]),
     state: ({ resolvedAt }) => (resolvedAt === undefined ? "OPEN" : "RESOLVED"),
     cause: ({ symptoms }) => symptoms[0],
-    datasets: async (incident, _args, context) => (await reach(incident, context)).datasets,
-    datasetCount: async (incident, _args, context) => (await reach(incident, context)).datasets.length,
-    dashboards: async (incident, _args, context) => (await reach(incident, context)).dashboards.map(({ dataset }) => dataset),
-    consumers: async (incident, _args, context) => (await reach(incident, context)).consumers,
-    owners: async (incident, _args, context) => (await reach(incident, context)).owners,
-    deadlinesAtRisk: async (incident, _args, context) => (await deadlines(incident, context)).filter(({ isAtRisk }) => isAtRisk),
-    mendBy: async (incident, _args, context) => mendBy(await deadlines(incident, context)),
+    datasets: async (incident, _args, context) => datasetsReached(await context.read(), incident),
+    datasetCount: async (incident, _args, context) => (await reach(incident, context)).datasets.size,
+    dashboards: async (incident, _args, context) =>
+      (await dashboardsReached(await context.read(), incident)).map(({ dataset }) => dataset),
+    consumers: async (incident, _args, context) => consumersReached(await context.read(), incident),
+    owners: async (incident, _args, context) => ownersReached(await context.read(), incident),
+    deadlinesAtRisk: async (incident, _args, context) => deadlinesAtRisk(await context.read(), incident, now()),
+    mendBy: async (incident, _args, context) => mendBy(await deadlinesAhead(await context.read(), incident, now())),
     acknowledgement: async ({ id }, _args, context) => ACKNOWLEDGE.newestOf(await context.read(), id),
     mute: async (incident, _args, context) => muteOf(await context.read(), incident, now()),
     channels: async ({ told }, _args, context) => ((await context.read()).veil ? [] : told.flatMap(({ channels }) => channels)),

@@ -13,7 +13,7 @@ import { runByKey } from "../catalog/runs.js";
 import { runFacets } from "../catalog/stored-facets.js";
 import { inWords, minuteOf } from "../changes/stopped-jobs.js";
 import { deadlinesAhead, mendBy } from "./at-risk.js";
-import { assetAt, reachOf } from "./reach.js";
+import { assetAt, consumersReached, dashboardsReached, ownersReached, reachOf } from "./reach.js";
 import { summaryOf } from "./seen.js";
 
 const MOST_NAMED = 30;
@@ -24,9 +24,12 @@ const LONGEST_ERROR = 500;
 export async function messageOf(reading: Reading, incident: Incident, now: Micros): Promise<Omit<Message, "id">> {
   const { id, openedAt, resolvedAt, symptoms } = incident;
   const [cause, ...others] = symptoms;
-  const [summary, { datasets, dashboards, consumers, owners }, deadlines, [asset], job, path, error, told] = await Promise.all([
+  const [summary, { datasets }, dashboards, consumers, owners, deadlines, [asset], job, path, error, told] = await Promise.all([
     summaryOf(reading, cause),
     reachOf(reading, incident),
+    dashboardsReached(reading, incident),
+    consumersReached(reading, incident),
+    ownersReached(reading, incident),
     deadlinesAhead(reading, incident, now),
     assetAt(reading, cause.dataset),
     jobByKey(reading, cause.job),
@@ -55,8 +58,8 @@ export async function messageOf(reading: Reading, incident: Incident, now: Micro
       ({ dataset, due, needs }) => `At risk: ${dataset.name} is due at ${minuteOf(due)}, and its jobs take ${spanText(needs)}.`,
     ),
     ...(latest === undefined ? [] : [`Mend it by ${minuteOf(latest)} to keep the next deadline.`]),
-    ...(datasets.length > 1
-      ? [`It reaches ${datasets.length} datasets, and has ${symptoms.length} symptom${others.length > 0 ? "s" : ""}.`]
+    ...(datasets.size > 1
+      ? [`It reaches ${datasets.size} datasets, and has ${symptoms.length} symptom${others.length > 0 ? "s" : ""}.`]
       : []),
     ...told,
   ];
@@ -83,7 +86,7 @@ export async function messageOf(reading: Reading, incident: Incident, now: Micro
       openedAt: formatTime(openedAt),
       resolvedAt: resolvedAt && formatTime(resolvedAt),
       symptoms: symptoms.length,
-      datasets: datasets.length,
+      datasets: datasets.size,
       dashboards: dashboards.slice(0, 3 * MOST_NAMED).map(({ dataset, kind }) => ({ ...nameOnly(dataset), kind })),
       consumers: consumers.slice(0, 3 * MOST_NAMED),
       owners: owners.slice(0, 3 * MOST_NAMED),

@@ -4,6 +4,7 @@ import { type Reading, wholeOf } from "../../graph/read/reading.js";
 import { isUnnamed } from "../../graph/read/unnamed.js";
 import type { Incident, Symptom } from "../../model/incidents.js";
 import { HIDDEN_TEXT } from "../access/veil/outside-names.js";
+import { atlasOf } from "./atlas.js";
 import { incidentById, openIncidents } from "./rows.js";
 
 /** Incidents as one reader may see them. */
@@ -11,15 +12,18 @@ import { incidentById, openIncidents } from "./rows.js";
 /** For a limited reader, only the symptoms of its own datasets and jobs, of which the earliest stands in for a hidden cause. */
 export async function seenPart(reading: Reading, incident: Incident): Promise<Incident | undefined> {
   const { veil, rebuilding } = reading;
-  const isSeen = async ({ dataset, job }: Symptom): Promise<boolean> => {
-    if (dataset === undefined) {
-      const record = job && (await reading.get("jobs", job));
-      return record ? !isUnnamed(record) : !veil && (rebuilding || !job);
-    }
-    // Its events may have been withdrawn since.
-    return veil ? veil.hasDataset(dataset) : rebuilding || (await reading.get("datasets", dataset)) !== undefined;
+  const hasSubject = async ({ job }: Symptom): Promise<boolean> => {
+    const record = job && (await reading.get("jobs", job));
+    return record ? !isUnnamed(record) : !veil && (rebuilding || !job);
   };
-  const seen = await Promise.all(incident.symptoms.map(isSeen));
+  const keys = incident.symptoms.map(({ dataset = "" }) => dataset);
+  // Its events may have been withdrawn since.
+  const seen = rebuilding && !veil ? keys.map(() => true) : await (await atlasOf(reading)).areSeen(reading, keys);
+  await Promise.all(
+    [...incident.symptoms.entries()]
+      .filter(([, { dataset }]) => dataset === undefined)
+      .map(async ([index, symptom]) => (seen[index] = await hasSubject(symptom))),
+  );
   const [first, ...rest] = incident.symptoms.filter((_, index) => seen[index]);
   return first && { ...incident, symptoms: [first, ...rest] };
 }

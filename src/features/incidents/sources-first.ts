@@ -4,14 +4,17 @@ import type { Key } from "../../model/hash.js";
 export function sourcesFirst(starts: Iterable<Key>, sourcesOf: (key: Key) => readonly Key[] | undefined): Key[] {
   const ordered: Key[] = [];
   const met = new Set<Key>();
-  const stack = [...starts].map((key) => ({ key, isExpanded: false }));
-  for (let top = stack.pop(); top; top = stack.pop()) {
-    const { key, isExpanded } = top;
-    if (isExpanded) ordered.push(key);
-    if (met.has(key)) continue;
-    met.add(key);
-    stack.push({ key, isExpanded: true });
-    for (const source of sourcesOf(key) ?? []) if (!met.has(source)) stack.push({ key: source, isExpanded: false });
+  const entered: Key[] = [];
+  // A null lies below the sources of each dataset that has been entered.
+  const stack: (Key | null)[] = [...starts];
+  for (let key = stack.pop(); key !== undefined; key = stack.pop()) {
+    if (key === null) ordered.push(entered.pop() ?? "");
+    else if (!met.has(key)) {
+      met.add(key);
+      entered.push(key);
+      stack.push(null);
+      for (const source of sourcesOf(key) ?? []) stack.push(source);
+    }
   }
   return ordered;
 }

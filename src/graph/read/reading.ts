@@ -1,4 +1,5 @@
 import DataLoader from "dataloader";
+import type { Limits } from "../../model/access.js";
 import type { Key } from "../../model/hash.js";
 import type { Lineage } from "../../model/lineage.js";
 import type { NamingRules } from "../../model/naming.js";
@@ -20,6 +21,7 @@ export type LogReading = Pick<Log, "head" | "entries">;
 
 /** For answers that are worked out once on the whole graph, and must then be cut down to what a limited reader sees. */
 export interface Veil {
+  limits: Limits;
   whole: Reading;
   /** By the key of any of its names. */
   hasDataset(key: Key): Promise<boolean>;

@@ -35,6 +35,7 @@ export function veiled(parts: ReadingParts, limits: Limits, isForCheck = false):
         Promise.all((await log.entries(numbers)).map((entry) => entry && veiledEntry(territory, entry))),
     },
     veil: {
+      limits,
       whole: territory.whole,
       hasDataset: (key) => territory.hasDataset(key),
       columnFor: (column) => territory.columnFor(column),

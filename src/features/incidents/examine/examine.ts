@@ -3,19 +3,21 @@ import { type Dataset, datasetAt } from "../../../graph/read/assets.js";
 import type { Reading } from "../../../graph/read/reading.js";
 import { columnList, describedBy, namesOf } from "../../../graph/store/datasets.js";
 import type { Row } from "../../../graph/store/store.js";
+import { flowsInto } from "../../../graph/walk/flows.js";
 import { GraphAt } from "../../../graph/walk/graph-at.js";
-import { oneOffsAmong } from "../../../graph/walk/observed-lineage.js";
 import { PRODUCTION } from "../../../model/environments.js";
 import type { Key } from "../../../model/hash.js";
 import { compareText } from "../../../model/names.js";
-import { type DatasetRecord, NO_OUTPUT, type Statement } from "../../../model/records.js";
+import { NO_OUTPUT, type Statement } from "../../../model/records.js";
 import { LAST, timeOf } from "../../../model/stamp.js";
 import type { Micros } from "../../../model/time.js";
 import { VOLUMES_COMPARED, volumesBefore, type Written } from "../../changes/volumes.js";
 import { timeOfWrite } from "../../changes/writers.js";
 import type { Promises } from "../../promises/resolve.js";
 import { isRunReading } from "../../reads/reading-runs.js";
+import type { Shapes } from "../../reshapes/shapes.js";
 import { type DatasetFacts, type Finding, LIFETIME } from "../findings.js";
+import { sourcesOf } from "../neighbours.js";
 import { failureOf } from "./failures.js";
 import { failureWithoutOutput } from "./job-failures.js";
 import { brokenContractOf, driftOf, hasChangedLately } from "./schemas.js";
@@ -33,18 +35,11 @@ export interface Examined extends DatasetFacts {
   /** It has lately lost a column, or one has changed type. */
   mayDrift?: boolean;
   hasDbtPromises?: boolean;
-  /** Its `shapeOf`. */
-  shape?: string;
 }
 
 const TOUCHES_SEARCHED = 30;
 
 export const unexamined = (): Examined => ({ isWatched: false, follows: false, writes: [], volumes: [], findings: [] });
-
-/** It changes with a dataset's names, columns, owners and tags, and not with an ordinary run. */
-export function shapeOf({ indexed, history }: DatasetRecord): string {
-  return `${indexed} ${history.length} ${history.at(-1)?.order}`;
-}
 
 /** Reads what the graph says of single datasets. Those that are examined together share their calls to the store. */
 export class Examiner {
@@ -78,7 +73,6 @@ export class Examiner {
       isWatched: environment === PRODUCTION && !dataset.state?.dropped,
       hasSeveralWriters: record.writer === true,
       hasDbtPromises: describedBy(names).dbtPromises !== undefined,
-      shape: shapeOf(record),
     };
     if (!facts.isWatched) facts.paceHoldsUntil = undefined;
     else if ((facts.paceHoldsUntil ?? Infinity) <= now)
@@ -100,12 +94,14 @@ export class Examiner {
     return { outputs, failure: (failure?.until ?? 0) > this.#now ? failure : undefined };
   }
 
-  /** What it is built from today, less what somebody once copied into it. */
-  async sourcesOf(key: Key): Promise<Key[]> {
-    const links = await this.#graph.into(key);
-    const oneOffs = await oneOffsAmong(this.#reading, links);
-    const sources = links.flatMap(({ job, lineage }) => (oneOffs.has(job) ? [] : lineage.sources.map(({ dataset }) => dataset)));
-    return [...new Set(sources)].filter((source) => source !== key);
+  sourcesOf(key: Key): Promise<Key[]> {
+    return sourcesOf(this.#reading, key);
+  }
+
+  /** Tells them of the rows that it has read in any case. */
+  async teach(shapes: Shapes, key: Key): Promise<void> {
+    const [record, flows] = await Promise.all([this.#reading.get("datasets", key), flowsInto(this.#reading, key)]);
+    if (record) shapes.learn(key, record, flows);
   }
 
   /** Without the columns that only an unfinished or failed run has shown. */

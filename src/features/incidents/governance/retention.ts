@@ -9,7 +9,7 @@ import type { Micros } from "../../../model/time.js";
 import { kindOf } from "../../catalog/kinds.js";
 import type { Exit } from "../../held-rows/carry.js";
 import type { HeldGraph } from "../../held-rows/graph.js";
-import { isHeldAt } from "../../promises/governance/holds.js";
+import { endOfHold, isHeldAt } from "../../promises/governance/holds.js";
 import { candidatesOf, type Promises } from "../../promises/resolve.js";
 import type { Duration } from "../../promises/times.js";
 import { LIFETIME, words } from "../findings.js";
@@ -19,6 +19,12 @@ import { type Breach, holdersOf } from "./breaches.js";
 interface Limits {
   atMost?: Duration;
   atLeast?: Duration;
+}
+
+interface Overstays {
+  breaches: Breach[];
+  /** When the first hold ends, or the first copy has gone too long without being replaced. */
+  holdsUntil: Micros;
 }
 
 /** So many replacements show that a copy is made anew as a matter of course. */
@@ -50,9 +56,10 @@ function copiesRows({ source, passage }: Exit): boolean {
 }
 
 /** The copies that are kept for longer than their sources allow, and the datasets whose own rules conflict. */
-export async function overstays(reading: Reading, graph: HeldGraph, promises: Promises, now: Micros): Promise<Breach[]> {
+export async function overstays(reading: Reading, graph: HeldGraph, promises: Promises, now: Micros): Promise<Overstays> {
   const limits = limitsOf(promises);
   const holds = promises.governance.holds.filter((hold) => isHeldAt(hold, now));
+  let holdsUntil = Math.min(...holds.map(endOfHold));
   const held = new Set(holds.flatMap(({ datasets }) => candidatesOf(promises, datasets)).map(({ dataset }) => dataset.key));
   const starts = [...limits].flatMap(([dataset, { atMost }]) => (atMost ? [{ dataset, load: atMost.micros }] : []));
   const holders = (await holdersOf(graph, starts, copiesRows)).sort((a, b) => a.load - b.load);
@@ -66,9 +73,12 @@ export async function overstays(reading: Reading, graph: HeldGraph, promises: Pr
     const [source, copy] = [path[0]?.dataset, path.at(-1)?.dataset];
     const allowed = source && limits.get(source.key)?.atMost;
     if (!source || !copy || !allowed || held.has(copy.key)) return [];
-    const kept = await keeping(reading, graph, copy, limits.get(copy.key) ?? {}, allowed, now);
+    const { how: kept, from = -Infinity } = (await keeping(reading, graph, copy, limits.get(copy.key) ?? {}, allowed)) ?? {};
+    if (from > now) holdsUntil = Math.min(holdsUntil, from);
     const origin = words`rows of ${{ dataset: source.key }}, which allows at most ${allowed.text}`;
-    return kept ? [{ path, origin: source.key, words: words`${{ dataset: copy.key }} has ${origin}, but ${kept}.` }] : [];
+    return kept && from <= now
+      ? [{ path, origin: source.key, words: words`${{ dataset: copy.key }} has ${origin}, but ${kept}.` }]
+      : [];
   };
   const copies = [...groupedBy(holders, ({ path }) => path.at(-1)?.id).values()].map(([strictest]) =>
     judge(strictest?.path ?? []),
@@ -77,28 +87,27 @@ export async function overstays(reading: Reading, graph: HeldGraph, promises: Pr
   const environments = await Promise.all(
     breaches.map(({ path }) => environmentOfDataset(reading, path.at(-1)?.dataset.key ?? "")),
   );
-  return breaches.filter((_, index) => environments[index] === PRODUCTION);
+  return { breaches: breaches.filter((_, index) => environments[index] === PRODUCTION), holdsUntil };
 }
 
-/** How a copy oversteps what is allowed, if it does. */
+/** How a copy oversteps what is allowed, if it does, or will `from` some time unless it is replaced again. */
 async function keeping(
   reading: Reading,
   graph: HeldGraph,
   copy: Dataset,
   { atMost, atLeast }: Limits,
   allowed: Duration,
-  now: Micros,
-): Promise<Words | undefined> {
-  if (atMost && atMost.micros > allowed.micros) return words`is kept for ${atMost.text}`;
-  if (atLeast && atLeast.micros > allowed.micros) return words`must be kept for at least ${atLeast.text}`;
+): Promise<{ how: Words; from?: Micros } | undefined> {
+  if (atMost && atMost.micros > allowed.micros) return { how: words`is kept for ${atMost.text}` };
+  if (atLeast && atLeast.micros > allowed.micros) return { how: words`must be kept for at least ${atLeast.text}` };
   if (atMost) return undefined;
   const [kind, passages, replacements] = await Promise.all([
     kindOf(reading, copy),
     graph.behind(copy.key),
     reading.scan("overwrites", { group: copy.key, descending: true, limit: REPLACEMENTS }),
   ]);
-  const isRenewed =
-    replacements.length === REPLACEMENTS && (replacements[0]?.value ?? 0) > now - Math.min(allowed.micros, LIFETIME);
+  const renewedAt = replacements.length === REPLACEMENTS ? (replacements[0]?.value ?? 0) : -Infinity;
+  const from = renewedAt + Math.min(allowed.micros, LIFETIME);
   const holdsRows = kind === "DATASET" && !passages.every(({ statement }) => statement.view);
-  return holdsRows && !isRenewed ? words`has no retention, so it is kept for ever` : undefined;
+  return holdsRows ? { how: words`has no retention, so it is kept for ever`, from } : undefined;
 }

@@ -20,6 +20,8 @@ export interface Situation {
   lateUntil: ReadonlyMap<Key | undefined, Micros>;
   /** When promises were applied, if that was just now, and no old event has arrived since. */
   promisedAt?: Micros;
+  /** Later events may still be on their way, so no later deadline is judged. By default, the time of the evaluation. */
+  knownUntil?: Micros;
 }
 
 export interface Evaluation {
@@ -37,8 +39,8 @@ export function incidentId(...parts: (string | number)[]): string {
 
 /** The one evaluator. It is pure, and reads no clock. */
 export function evaluate(situation: Situation, now: Micros): Evaluation {
-  const { datasets, suspects, promised, others, open, promisedAt } = situation;
-  const lateness = new Lateness(datasets, promised, suspects, releaseTimes(situation, now), now);
+  const { datasets, suspects, promised, others, open, promisedAt, knownUntil = now } = situation;
+  const lateness = new Lateness(datasets, promised, suspects, releaseTimes(situation, now), knownUntil);
   const findings = [
     ...[...suspects].flatMap((key) => datasets.get(key)?.findings ?? []),
     ...lateness.findings.values(),

@@ -6,7 +6,7 @@ import type { Post } from "../../channels/outbox.js";
 import type { Promises } from "../../promises/resolve.js";
 import { messageOf } from "../messages.js";
 import { muteOf } from "../notes.js";
-import { reachOf } from "../reach.js";
+import { ownersReached, reachOf } from "../reach.js";
 import { channelsFor } from "../routes.js";
 
 export interface Telling {
@@ -28,9 +28,12 @@ export async function tell(reading: Reading, promises: Promises | undefined, inc
     const message = await messageOf(reading, incident, now);
     return { incident, posts: told.map((first) => ({ ...message, ...first, id: `${first.id}/resolved`, follows: first.id })) };
   }
-  const { symptoms, datasets, owners } = await reachOf(reading, incident);
   const known = new Set(told.flatMap(({ channels }) => channels.map(channelKey)));
-  const concern = { kinds: symptoms.map(({ kind }) => kind), datasets: datasets.map(({ key }) => key), owners };
+  const unheard = promises?.governance.alerts.filter(({ channel }) => !known.has(channelKey(channel))) ?? [];
+  if (unheard.length === 0) return { incident, posts: [] };
+  const { symptoms, datasets } = await reachOf(reading, incident);
+  const owners = unheard.some((rule) => rule.owners.length > 0) ? await ownersReached(reading, incident) : [];
+  const concern = { kinds: symptoms.map(({ kind }) => kind), datasets: [...datasets], owners };
   const channels = (promises ? channelsFor(promises, concern) : []).filter((channel) => !known.has(channelKey(channel)));
   if (channels.length === 0) return { incident, posts: [] };
   const opened = { id: `incident/${id}/opened/${told.length}`, channels };

@@ -5,13 +5,14 @@ import { flowOfGroup } from "../../../graph/walk/effective-lineage.js";
 import type { Key } from "../../../model/hash.js";
 import { JOINED_RUNS } from "../../../model/observed.js";
 import { once } from "../../../model/once.js";
-import { type DatasetRecord, type Flow, NO_OUTPUT, type Statement, type Touch } from "../../../model/records.js";
+import { NO_OUTPUT, type Statement, type Touch } from "../../../model/records.js";
 import { timeOf } from "../../../model/stamp.js";
 import { now } from "../../../model/time.js";
 import { isFailure } from "../../changes/run-changes.js";
 import { departsFrom, VOLUMES_COMPARED, volumeOf } from "../../changes/volumes.js";
 import { isRunReading } from "../../reads/reading-runs.js";
-import { type Examined, shapeOf, unexamined } from "../examine/examine.js";
+import type { Reshaping } from "../../reshapes/shapes.js";
+import { type Examined, unexamined } from "../examine/examine.js";
 import { hasChangedLately } from "../examine/schemas.js";
 import { paceHoldsUntil, WRITES_KEPT } from "../examine/writes.js";
 import { type Finding, LIFETIME } from "../findings.js";
@@ -41,13 +42,13 @@ export class Ledger {
   #failedParents: ReadonlyMap<Key | undefined, Key> = new Map();
   /** Lineage, names, columns or tags have changed. */
   isReshaped = true;
+  /** Something was declared or corrected, which may end any finding. */
+  isCorrected = true;
   /** Something has changed that the evaluator goes by. */
   hasNews = true;
   hasDbtPromises = false;
   /** The datasets that are late in an open incident. */
   late: ReadonlySet<Key | undefined> = new Set();
-  /** By dataset: its last writer and that one's lineage. */
-  readonly #lineages = new Map<Key, string>();
 
   doubt(key: Key, ...evidence: string[]): void {
     const known = once(this.doubted, key, () => []);
@@ -87,14 +88,20 @@ export class Ledger {
     } else if (table === "children") {
       const job = this.#failedParents.get(group);
       if (job) this.doubtedJobs.add(job);
-    } else if (table === "flows") {
-      if (value && group !== NO_OUTPUT) this.#noteFlow(value);
-    } else if (table === "datasets") this.#noteRecord(group, value);
-    else if (table === "declarations") {
+    } else if (table === "declarations") {
       this.doubtedJobs.add(group);
-      this.isReshaped = true;
-    } else if (table === "corrections") this.isReshaped = true;
+      this.isCorrected = true;
+    } else if (table === "corrections") this.isCorrected = true;
     else if (table === "readSources") for (const [key, { knownUntil }] of this.datasets) if (knownUntil) this.doubt(key);
+  }
+
+  noteReshaping({ records, flows }: Reshaping): void {
+    for (const { output } of flows) this.#factsOf(output).sources = undefined;
+    for (const { key, record } of records) {
+      if (this.#factsOf(key).isExamined || (record && hasChangedLately(record, now()))) this.doubt(key);
+      this.hasDbtPromises ||= Boolean(record?.about.dbtPromises?.[1]);
+    }
+    this.isReshaped ||= records.length + flows.length > 0;
   }
 
   #factsOf(key: Key): Examined {
@@ -144,23 +151,5 @@ export class Ledger {
     facts.paceHoldsUntil = facts.follows ? undefined : paceHoldsUntil(facts.writes);
     // One of its jobs may have taken over from another by now.
     if (facts.hasSeveralWriters) facts.sources = undefined;
-  }
-
-  #noteFlow({ job, output, head }: Flow): void {
-    const lineage = `${job} ${head?.statements.map((statement) => statement.lineage)}`;
-    if (lineage === this.#lineages.get(output)) return;
-    this.#lineages.set(output, lineage);
-    this.#factsOf(output).sources = undefined;
-    this.isReshaped = true;
-  }
-
-  #noteRecord(key: Key, record: DatasetRecord | undefined): void {
-    const facts = this.#factsOf(key);
-    const shape = record && shapeOf(record);
-    if (shape === facts.shape) return;
-    if (facts.isExamined || (record && hasChangedLately(record, now()))) this.doubt(key);
-    facts.shape = shape;
-    this.hasDbtPromises ||= Boolean(record?.about.dbtPromises?.[1]);
-    this.isReshaped = true;
   }
 }

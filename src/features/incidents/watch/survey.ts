@@ -1,24 +1,26 @@
 import type { Reading } from "../../../graph/read/reading.js";
-import { isOutage } from "../../../graph/store/store.js";
+import { isOutage, type Store } from "../../../graph/store/store.js";
 import { inBatches } from "../../../model/groups.js";
 import { type Key, keyOf } from "../../../model/hash.js";
 import { type Incident, spreads } from "../../../model/incidents.js";
 import type { Micros } from "../../../model/time.js";
-import type { DatasetPromises } from "../../promises/dataset-promises.js";
+import type { DatasetPromises, PromisedSchema } from "../../promises/dataset-promises.js";
 import type { Promises } from "../../promises/resolve.js";
+import type { Shapes } from "../../reshapes/shapes.js";
 import { endOfLifeOf, timelinessOf } from "../deadlines.js";
 import { Examiner, unexamined } from "../examine/examine.js";
 import { jobsFailedLately } from "../examine/job-failures.js";
 import { LEAST_GRACE, type PromisedTimes } from "../rules/lateness.js";
-import { sourcesFirst } from "../sources-first.js";
 import { Ledger } from "./ledger.js";
 
 /** One round's view of the graph. */
 export interface Occasion {
   /** Each reading holds on to all that it has read, so long work takes several. */
-  read(): Reading;
+  read(through?: Store): Reading;
   promises: Promises | undefined;
   now: Micros;
+  /** The graph has every event that was accepted by then. */
+  knownUntil: Micros;
 }
 
 const DATASETS_AT_ONCE = 250;
@@ -26,6 +28,15 @@ const SWEPT_IN_A_ROUND = 2000;
 
 function endsOf(promises: DatasetPromises): Micros[] {
   return [endOfLifeOf(promises), ...promises.deprecations.map(({ endOfLife = Infinity }) => endOfLife)];
+}
+
+/** Promises are matched anew whenever any dataset's columns change, but a contract's own lists stay. */
+const columnDigests = new WeakMap<object, Key>();
+
+function digestOf({ promisedIn, columns }: PromisedSchema): string {
+  const digest = columnDigests.get(columns) ?? keyOf(columns);
+  columnDigests.set(columns, digest);
+  return promisedIn + digest;
 }
 
 /** Brings the ledger up to date from the store, as far as the evaluator needs it. */
@@ -37,12 +48,14 @@ export class Survey {
   /** The datasets that have not been looked at since the worker began to lead. */
   readonly #unswept = new Set<Key>();
   readonly #report: (error: unknown) => void;
+  readonly #shapes: Shapes;
   #promises: Promises | undefined;
   #schemas = new Map<Key, string>();
   /** No habit matters before a dataset has been quiet for so long. */
   #leastQuiet = LEAST_GRACE;
 
-  constructor(report: (error: unknown) => void) {
+  constructor(shapes: Shapes, report: (error: unknown) => void) {
+    this.#shapes = shapes;
     this.#report = report;
   }
 
@@ -72,18 +85,20 @@ export class Survey {
   }
 
   /** Examines what has given cause, what has fallen quiet since `quietFrom`, and the next part of the sweep. */
-  async update(occasion: Occasion, isReshaped: boolean, quietFrom: Micros): Promise<void> {
+  async update(occasion: Occasion, quietFrom: Micros): Promise<void> {
     const { ledger } = this;
+    const { isReshaped, isCorrected } = ledger;
+    ledger.isReshaped = ledger.isCorrected = false;
     this.#takePromises(occasion);
     const jobs = [...ledger.doubtedJobs];
     ledger.doubtedJobs.clear();
     await this.#inParts(occasion, jobs, (examiner, job) => this.#examineJob(examiner, job));
-    const troubled = [...(isReshaped ? ledger.suspects : [])].filter((key) => {
+    const troubled = [...(isReshaped || isCorrected ? ledger.suspects : [])].filter((key) => {
       const facts = ledger.datasets.get(key);
-      return facts?.mayDrift || facts?.findings.length;
+      return facts?.mayDrift || (isCorrected && facts?.findings.length);
     });
     const swept = [...this.#unswept].slice(0, SWEPT_IN_A_ROUND);
-    const keys = new Set([...ledger.doubted.keys(), ...troubled, ...this.quietBetween(quietFrom, occasion.now), ...swept]);
+    const keys = new Set([...ledger.doubted.keys(), ...troubled, ...this.quietBetween(quietFrom, occasion.knownUntil), ...swept]);
     await this.#inParts(occasion, [...keys], (examiner, key) => this.#examine(examiner, key));
     await this.traceAbove(occasion, this.promised.keys());
   }
@@ -92,18 +107,30 @@ export class Survey {
   async traceAbove(occasion: Occasion, starts: Iterable<Key>): Promise<boolean> {
     const { datasets } = this.ledger;
     const sourcesOf = (key: Key): Key[] | undefined => datasets.get(key)?.sources;
-    const traced = new Set<Key>();
-    const unknownFrom = (keys: Iterable<Key>): Key[] =>
-      sourcesFirst(keys, sourcesOf).filter((key) => !sourcesOf(key) && !traced.has(key));
-    for (let frontier = unknownFrom(starts); frontier.length > 0; frontier = unknownFrom(frontier)) {
-      for (const key of frontier) traced.add(key);
+    const met = new Set<Key>();
+    let hasTraced = false;
+    const unknownFrom = (keys: Iterable<Key>): Key[] => {
+      const unknown: Key[] = [];
+      const stack = [...keys];
+      for (let key = stack.pop(); key !== undefined; key = stack.pop()) {
+        if (met.has(key)) continue;
+        met.add(key);
+        const sources = sourcesOf(key);
+        if (!sources) unknown.push(key);
+        else for (const source of sources) stack.push(source);
+      }
+      return unknown;
+    };
+    const above = (keys: Key[]): Key[] => keys.flatMap((key) => sourcesOf(key) ?? []);
+    for (let frontier = unknownFrom(starts); frontier.length > 0; frontier = unknownFrom(above(frontier))) {
+      hasTraced = true;
       await this.#inParts(occasion, frontier, async (examiner, key) => {
         if (!datasets.get(key)?.isExamined) await this.#examine(examiner, key);
         const sources = await examiner.sourcesOf(key);
         this.ledger.put(key, Object.assign(datasets.get(key) ?? unexamined(), { sources }));
       });
     }
-    return traced.size > 0;
+    return hasTraced;
   }
 
   #takePromises({ promises, now }: Occasion): void {
@@ -121,7 +148,7 @@ export class Survey {
       if (levels.length > 0) this.promised.set(key, { levels, appliedAt: applied.length > 0 ? Math.min(...applied) : undefined });
       for (const level of levels) if ("duration" in level) this.#leastQuiet = Math.min(this.#leastQuiet, level.duration.micros);
       const ended = endsOf(one).filter((end) => end <= now);
-      if (one.schemas.length > 0) schemas.set(key, keyOf(one.schemas, ended));
+      if (one.schemas.length > 0) schemas.set(key, [...one.schemas.map(digestOf), ...ended].join());
     }
     for (const key of [...schemas.keys(), ...this.#schemas.keys()])
       if (schemas.get(key) !== this.#schemas.get(key)) this.ledger.doubt(key);
@@ -148,7 +175,8 @@ export class Survey {
     this.#unswept.delete(key);
     // Should it fail, it is not tried again until it changes.
     if (before) before.paceHoldsUntil = undefined;
-    ledger.put(key, await examiner.examine(key, evidence));
+    const [facts] = await Promise.all([examiner.examine(key, evidence), examiner.teach(this.#shapes, key)]);
+    ledger.put(key, facts);
   }
 
   /** A dataset that cannot be examined stays as it was known, and holds up no other. */

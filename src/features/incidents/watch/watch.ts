@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { ENVIRONMENTS_ROW } from "../../../graph/environments.js";
 import type { Reading } from "../../../graph/read/reading.js";
-import { type Change, isOutage, type Store } from "../../../graph/store/store.js";
-import { MINUTE, SECOND } from "../../../model/durations.js";
+import type { Change, Store } from "../../../graph/store/store.js";
+import { SECOND } from "../../../model/durations.js";
 import type { EnvironmentRecord } from "../../../model/environments.js";
 import type { Key } from "../../../model/hash.js";
 import { type Incident, lateSymptoms, spreads, symptomId } from "../../../model/incidents.js";
@@ -11,8 +11,8 @@ import { type Micros, now } from "../../../model/time.js";
 import { posting } from "../../channels/outbox.js";
 import { appliedDocuments } from "../../promises/in-force.js";
 import { promisesOf } from "../../promises/promises.js";
+import type { Reshaping, Shapes } from "../../reshapes/shapes.js";
 import type { Finding } from "../findings.js";
-import { governanceFindings } from "../governance/governance.js";
 import {
   endOfRestore,
   INCIDENTS_COUNTER,
@@ -24,20 +24,20 @@ import {
 } from "../rows.js";
 import { type Evaluation, evaluate, incidentId } from "../rules/evaluate.js";
 import { type Telling, tell } from "./alerts.js";
+import { GovernanceWatch } from "./governance-watch.js";
 import { OLD, type OldEvents } from "./old-events.js";
 import { type Occasion, Survey } from "./survey.js";
 import { UseTally } from "./use-tally.js";
 
 export interface WatchParts {
   store: Store;
+  shapes: Shapes;
   oldEvents: OldEvents;
   /** Whether every commit since the watch began has been noted. */
   isUnbroken(): Promise<boolean>;
   report(error: unknown): void;
 }
 
-/** Beyond `free`, following the governance rules takes this share of the time. Rows may leave a dataset with no change of lineage. */
-const GOVERNANCE = { share: 0.05, free: SECOND / 2, longestPause: 5 * MINUTE, every: 30 * MINUTE };
 const RESTORE_ENDS_AFTER = 4 * SECOND;
 const INCIDENTS_AT_ONCE = 200;
 
@@ -55,9 +55,7 @@ export class Watch {
   #counter = 0;
   #environments: string | undefined;
   #wakeAt = -Infinity;
-  #governance = { findings: [] as Finding[], isStale: true, notBefore: -Infinity, at: -Infinity };
-  /** The datasets with those findings. */
-  #breached = new Set<string | undefined>();
+  readonly #governance: GovernanceWatch;
   /** People have applied promises or muted something, so other channels may be due to hear. */
   #hasDeeds = true;
   #mutedUntil = Infinity;
@@ -66,7 +64,8 @@ export class Watch {
 
   constructor(parts: WatchParts) {
     this.#parts = parts;
-    this.#survey = new Survey(parts.report);
+    this.#survey = new Survey(parts.shapes, parts.report);
+    this.#governance = new GovernanceWatch(parts.store, parts.report);
   }
 
   get isSweeping(): boolean {
@@ -92,19 +91,20 @@ export class Watch {
       if (endedAt > (this.#lateUntil.get(dataset) ?? -Infinity)) this.#lateUntil.set(dataset, endedAt);
   }
 
-  note(changes: readonly Change[]): void {
+  note(changes: readonly Change[], reshaping: Reshaping): void {
     const { ledger } = this.#survey;
+    ledger.noteReshaping(reshaping);
+    this.#governance.noteReshaping(reshaping);
     const old = startOf(now() - OLD);
     let newestOld = "";
     for (const change of changes) {
       ledger.note(change);
+      this.#governance.note(change);
       if (change.table === "activityEvents") {
         if (change.value !== undefined && change.order < old && change.order > newestOld) newestOld = change.order;
       } else if (change.table === "principalRuns") this.#use.note(change.order);
       else if (change.table === "deeds") this.#hasDeeds = true;
       else if (change.table === "environments") this.isSpent ||= environmentsText(change.value) !== this.#environments;
-      else if (change.table === "overwrites" || change.table === "clearings")
-        ledger.isReshaped ||= this.#breached.has(change.group);
     }
     if (newestOld) this.#parts.oldEvents.note(now(), timeOf(newestOld));
   }
@@ -112,9 +112,13 @@ export class Watch {
   /** Whether a round at this time could find anything new. */
   isDue(time: Micros): boolean {
     const { ledger, isSweeping, promisesHoldUntil } = this.#survey;
-    const hasChanged = ledger.hasNews || ledger.isReshaped || ledger.doubted.size + ledger.doubtedJobs.size > 0;
+    const hasChanged =
+      ledger.hasNews || ledger.isReshaped || ledger.isCorrected || ledger.doubted.size + ledger.doubtedJobs.size > 0;
     if (hasChanged || isSweeping || this.#hasDeeds || this.#use.isStale) return true;
-    return time >= Math.min(this.#wakeAt, promisesHoldUntil) || this.#survey.quietBetween(this.#quietFrom(time), time).length > 0;
+    return (
+      time >= Math.min(this.#wakeAt, this.#governance.dueAt, promisesHoldUntil) ||
+      this.#survey.quietBetween(this.#quietFrom(time), time).length > 0
+    );
   }
 
   /** During an import, a dataset's last write so far says nothing of whether it has fallen quiet. */
@@ -122,47 +126,31 @@ export class Watch {
     return time < this.#parts.oldEvents.expectedUntil ? time - OLD : -Infinity;
   }
 
-  /** Evaluates as of `time`, up to which the graph has every event, and stores and tells what has changed. */
-  async round(read: () => Reading, time: Micros): Promise<void> {
+  /** Evaluates, and stores and tells what has changed. The graph has every event that was accepted by `knownUntil`. */
+  async round(read: Occasion["read"], time: Micros, knownUntil = time): Promise<void> {
     const { ledger } = this.#survey;
     // A restore has brought incidents.
     this.isSpent ||= (await this.#parts.store.counter(INCIDENTS_COUNTER)) !== this.#counter;
     if (this.isSpent) return;
     const hasDeeds = this.#hasDeeds || time >= this.#mutedUntil;
-    const isReshaped = ledger.isReshaped || hasDeeds;
-    this.#hasDeeds = ledger.isReshaped = ledger.hasNews = false;
+    ledger.isCorrected ||= hasDeeds;
+    this.#hasDeeds = ledger.hasNews = false;
     const reading = read();
     const documents = await appliedDocuments(reading);
     // Matching promises reads the names of all datasets.
     const mayHavePromises = documents.length > 0 || ledger.hasDbtPromises || this.#open.size > 0;
-    const occasion = { read, promises: mayHavePromises ? await promisesOf(reading) : undefined, now: time };
-    const quietFrom = this.#quietFrom(time);
-    await this.#survey.update(occasion, isReshaped, quietFrom);
-    await this.#followGovernance(occasion, isReshaped);
+    const occasion = { read, promises: mayHavePromises ? await promisesOf(reading) : undefined, now: time, knownUntil };
+    const quietFrom = this.#quietFrom(knownUntil);
+    await this.#survey.update(occasion, quietFrom);
+    await this.#governance.update(occasion);
     const others = [...this.#governance.findings, ...ledger.jobFailures.values(), ...(await this.#use.findings(read(), time))];
     const appliedAt = documents.reduce((latest, { applied }) => Math.max(latest, applied?.at ?? 0), 0);
     const promisedAt = appliedAt > Math.max(this.#parts.oldEvents.lastAt, time - OLD) ? appliedAt : undefined;
     const { incidents, wakeAt } = await this.#evaluate(occasion, others, promisedAt);
-    const { isStale, notBefore, at } = this.#governance;
-    this.#wakeAt = Math.min(wakeAt, isStale ? notBefore : at + GOVERNANCE.every);
+    this.#wakeAt = wakeAt;
     await this.#settle(occasion, incidents, hasDeeds, quietFrom > -Infinity);
     ledger.late = new Set(incidents.flatMap(lateSymptoms).flatMap(({ dataset, endedAt }) => (endedAt ? [] : dataset)));
     ledger.watchFailures();
-  }
-
-  async #followGovernance({ read, promises, now: time }: Occasion, isReshaped: boolean): Promise<void> {
-    const governance = this.#governance;
-    governance.isStale ||= isReshaped || time >= governance.at + GOVERNANCE.every;
-    if (!governance.isStale || time < governance.notBefore) return;
-    const startedAt = now();
-    const findings = await governanceFindings(read(), promises, time).catch((error: unknown) => {
-      if (isOutage(error)) throw error;
-      this.#parts.report(error);
-      return governance.findings;
-    });
-    const notBefore = startedAt + Math.min(GOVERNANCE.longestPause, (now() - startedAt - GOVERNANCE.free) / GOVERNANCE.share);
-    this.#governance = { findings, isStale: false, notBefore, at: time };
-    this.#breached = new Set(findings.map(({ dataset }) => dataset));
   }
 
   /** A new symptom's cause may lie in datasets that nothing has yet called for. */
@@ -177,6 +165,7 @@ export class Watch {
       open: [...this.#open.values()],
       lateUntil: this.#lateUntil,
       promisedAt,
+      knownUntil: occasion.knownUntil,
     };
     const first = evaluate(situation, occasion.now);
     const troubled = first.incidents.flatMap(({ symptoms }) => symptoms.flatMap((one) => (spreads(one) && one.dataset) || []));
@@ -189,7 +178,7 @@ export class Watch {
     const time = occasion.now;
     const restore = await restoreUnderWay(store);
     const heldUntil = Math.max(oldEvents.expectedUntil, restore ? restore.latest + RESTORE_ENDS_AFTER : -Infinity);
-    const isHolding = wasImporting || time < heldUntil;
+    const isHolding = wasImporting || occasion.knownUntil < heldUntil;
     const isRestored = ({ id, symptoms }: Incident): boolean =>
       !this.#open.has(id) && symptoms[0].since < (restore?.began ?? -Infinity);
     const isHeld = (incident: Incident): boolean =>

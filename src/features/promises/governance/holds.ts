@@ -10,6 +10,10 @@ const hold = fields({ datasets: filledList(nameOf("datasets")), because: text, u
 export const holds = section(list(hold));
 
 /** A hold lasts through its last day. */
-export function isHeldAt({ until = Infinity }: { until?: Micros }, time: Micros): boolean {
-  return time < until + DAY;
+export function endOfHold({ until = Infinity }: { until?: Micros }): Micros {
+  return until + DAY;
+}
+
+export function isHeldAt(hold: { until?: Micros }, time: Micros): boolean {
+  return time < endOfHold(hold);
 }
