@@ -59,14 +59,23 @@ export class EnvironmentScope {
   readonly #wanted: string;
   readonly #leftOut = new Map<string, Record<"jobs" | "datasets", Set<Key>>>();
 
+  /** Once it is known that there is nothing to choose between. */
+  #admitsAll: boolean;
+
   constructor(reading: Reading, wanted = PRODUCTION) {
     this.#reading = reading;
     this.#wanted = wanted;
+    this.#admitsAll = wanted === ALL_ENVIRONMENTS;
   }
 
   /** The readers of a dataset that are followed. From a dataset outside production, those of its own environment always are. */
-  async admitted<Reader extends Pick<Flow, "job" | "output">>(source: Key, readers: Reader[]): Promise<Reader[]> {
-    if (this.#wanted === ALL_ENVIRONMENTS || !(await environmentsOf(this.#reading)).areSeveral) return readers;
+  admitted<Reader extends Pick<Flow, "job" | "output">>(source: Key, readers: Reader[]): Reader[] | Promise<Reader[]> {
+    return this.#admitsAll ? readers : this.#choose(source, readers);
+  }
+
+  async #choose<Reader extends Pick<Flow, "job" | "output">>(source: Key, readers: Reader[]): Promise<Reader[]> {
+    this.#admitsAll = !(await environmentsOf(this.#reading)).areSeveral;
+    if (this.#admitsAll) return readers;
     const [own, ...environments] = await Promise.all([
       environmentOfDataset(this.#reading, source),
       ...readers.map((reader) => this.#environmentOf(reader)),

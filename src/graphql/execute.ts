@@ -38,6 +38,9 @@ const LEFT_TO_THE_INTERPRETER = /__(?:proto__|schema|type\b)|@[\s,]*(?:skip|incl
 /** How much of an answer's text counts as one field of --max-query-cost. */
 const CHARACTERS_PER_FIELD = 40;
 
+/** These never hold a promise, and a large answer has one for each node or edge. A resolver would cost more than all else in them. */
+const PLAIN_FIELDS = new Set(["LineageNode.asset", "Edge.from", "Edge.to", "ImpactedAsset.asset"]);
+
 /** Runs operations within an allowance. They are compiled, which makes a large answer several times faster. */
 export class Executor {
   readonly schema = guardedSchema();
@@ -96,15 +99,16 @@ function guardedSchema(): GraphQLSchema {
   return schema;
 }
 
-function fieldsOf(schema: GraphQLSchema): GraphQLField<unknown, Context>[] {
+function fieldsOf(schema: GraphQLSchema, except?: ReadonlySet<string>): GraphQLField<unknown, Context>[] {
   return Object.values(schema.getTypeMap())
     .filter(isObjectType)
-    .flatMap((type) => (type.name.startsWith("__") ? [] : Object.values(type.getFields())));
+    .filter(({ name }) => !name.startsWith("__"))
+    .flatMap((type) => Object.values(type.getFields()).filter(({ name }) => !except?.has(`${type.name}.${name}`)));
 }
 
 /** Gives every field but a single leaf a resolver, since compiled code waits for a promise only from one. */
 function withMeteredLists(schema: GraphQLSchema): GraphQLSchema {
-  for (const field of fieldsOf(schema)) {
+  for (const field of fieldsOf(schema, PLAIN_FIELDS)) {
     const type = getNullableType(field.type);
     if (isLeafType(type)) continue;
     field.resolve ??= defaultFieldResolver;

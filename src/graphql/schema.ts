@@ -18,6 +18,8 @@ const RESOLVERS = import.meta.glob<Record<string, Resolvers>>(["./*.resolvers.ts
 export function buildSchema(): GraphQLSchema {
   return makeExecutableSchema({
     typeDefs: Object.values(SDL),
+    // Locations would keep every token of the text in memory.
+    noLocation: true,
     resolvers: Object.values(RESOLVERS).flatMap((file) => Object.values(file)),
   });
 }

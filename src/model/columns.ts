@@ -2,18 +2,29 @@ import type { Column } from "./records.js";
 
 /** Spells a column as its dataset does: exactly if it can, else ignoring case. */
 export class ColumnSpeller {
-  readonly #exact = new Set<string>();
-  readonly #caseless = new Map<string, string>();
+  /** Each once. A name's number is its position here. */
+  readonly names: string[] = [];
+  readonly #numbers = new Map<string, number>();
+  /** Made when a name is first not found as it is spelled, which for most lists is never. */
+  #caseless: Map<string, string> | undefined;
 
   constructor(names: Iterable<string>) {
     for (const name of names) this.add(name);
   }
 
   find(name: string): string | undefined {
-    return this.#exact.has(name) ? name : this.firstSpelling(name);
+    return this.#numbers.has(name) ? name : this.firstSpelling(name);
+  }
+
+  /** That of the name which `find` gives. */
+  numberOf(name: string): number | undefined {
+    const exact = this.#numbers.get(name);
+    const spelled = exact === undefined ? this.firstSpelling(name) : undefined;
+    return spelled === undefined ? exact : this.#numbers.get(spelled);
   }
 
   firstSpelling(name: string): string | undefined {
+    this.#caseless ??= new Map(this.names.toReversed().map((known) => [known.toLowerCase(), known]));
     return this.#caseless.get(name.toLowerCase());
   }
 
@@ -23,16 +34,18 @@ export class ColumnSpeller {
   }
 
   add(name: string): string {
-    this.#exact.add(name);
-    if (!this.#caseless.has(name.toLowerCase())) this.#caseless.set(name.toLowerCase(), name);
+    if (!this.#numbers.has(name)) this.#numbers.set(name, this.names.push(name) - 1);
+    if (this.#caseless?.has(name.toLowerCase()) === false) this.#caseless.set(name.toLowerCase(), name);
     return name;
   }
 }
 
+export type ListedColumns = Pick<ColumnSpeller, "find" | "numberOf"> & { readonly names: readonly string[] };
+
 const spellers = new WeakMap<readonly Column[], ColumnSpeller>();
 
-/** Shared by all who hold this list, so it is only for `find`. */
-export function spellerOf(columns: readonly Column[]): Pick<ColumnSpeller, "find"> {
+/** Shared by all who hold this list, so it learns nothing. */
+export function spellerOf(columns: readonly Column[]): ListedColumns {
   let speller = spellers.get(columns);
   if (!speller) {
     speller = new ColumnSpeller(columns.map(({ name }) => name));

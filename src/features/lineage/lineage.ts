@@ -18,12 +18,13 @@ export interface LineageAnswer {
 export async function lineageOf(reading: Reading, ref: AssetRef, options: WalkOptions & Moment): Promise<LineageAnswer> {
   const root = await requireAsset(reading, ref, options.asOf);
   const graph = new GraphAt(reading, options);
-  const { visits, hops, gaps, truncated } = await walk(graph, [root], { ...options, deciding: true });
+  const found = await walk(graph, [root], { ...options, deciding: true });
+  const { visits, gaps, truncated } = found;
   const completeness = completenessOf(
     reading,
     truncated,
     gaps.map((gap) => gapOf(gap, options.asOf)),
     options.asOf,
   );
-  return { root, nodes: visits, edges: () => edgesOf(hops), completeness: { ...completeness, leftOut: graph.leftOut() } };
+  return { root, nodes: visits, edges: () => edgesOf(found.hops), completeness: { ...completeness, leftOut: graph.leftOut() } };
 }

@@ -2,6 +2,7 @@ import { spellerOf } from "../../model/columns.js";
 import type { Key } from "../../model/hash.js";
 import { stateBefore } from "../../model/history.js";
 import type { Name } from "../../model/names.js";
+import { once } from "../../model/once.js";
 import type { Column, DatasetRecord, DatasetState } from "../../model/records.js";
 import { endOf } from "../../model/stamp.js";
 import type { Micros } from "../../model/time.js";
@@ -29,11 +30,9 @@ export interface Asset extends Name {
 /** Today's datasets are shared by all requests, and their assets with them, until the graph changes. */
 export function datasetAt(reading: Reading, key: Key, asOf?: Micros): Promise<Dataset> {
   if (asOf !== undefined) return loadDataset(reading, key, asOf);
-  return reading.cached(
-    `dataset|${key}`,
-    () => loadDataset(reading, key, undefined),
-    ({ columns }) => columns.length >> 3,
-  );
+  const today = reading.shared("today's datasets", () => new Map<Key, Dataset>());
+  const known = today.get(key);
+  return known ? Promise.resolve(known) : loadDataset(reading, key, undefined).then((loaded) => once(today, key, () => loaded));
 }
 
 async function loadDataset(reading: Reading, key: Key, asOf: Micros | undefined): Promise<Dataset> {
@@ -65,6 +64,13 @@ export function assetOf(dataset: Dataset, column?: string | null): Asset {
   const asset = { id: `${key}.${known ?? column.toLowerCase()}`, namespace, name, dataset, column: known ?? column };
   if (known === column) knownAssets.set(dataset, (assets ?? new Map()).set(column, asset));
   return asset;
+}
+
+/** `assetOf` for many columns that are known to be spelled as the dataset lists them. */
+export function listedAssets(dataset: Dataset): (column: string) => Asset {
+  const { key, namespace, name } = dataset;
+  const prefix = `${key}.`;
+  return (column) => ({ id: prefix + column, namespace, name, dataset, column });
 }
 
 export function assetLabel({ name, column }: Asset): string {

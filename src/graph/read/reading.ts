@@ -6,10 +6,12 @@ import type { NamingRules } from "../../model/naming.js";
 import type { Micros } from "../../model/time.js";
 import type { SqlAnalysis, SqlOptions, SqlTables } from "../../sql-lineage/types.js";
 import type { Log, LogEntry } from "../log.js";
-import { type Caches, Records } from "../store/records.js";
+import { type Caches, createRowCache, Records, type RowCache } from "../store/records.js";
 import type { Range, Row, Store } from "../store/store.js";
 import type { ContentTable, TableName, Tables } from "../store/tables.js";
 import type { Allowance } from "./allowance.js";
+
+const MOST_SHARED_ROWS = 25_000;
 
 /** Reads SQL off the caller's thread. `id` stands for the text, when the caller already has a hash of it. */
 export interface SqlReading {
@@ -60,12 +62,14 @@ export class Reading extends Records {
   readonly purgedBefore: Micros | undefined;
   /** Left out for a reader who sees the whole graph. */
   readonly veil: Veil | undefined;
+  readonly #parts: ReadingParts;
   readonly #allowance: Allowance | undefined;
   readonly #entries: DataLoader<number, LogEntry | undefined>;
 
   constructor(parts: ReadingParts) {
     const { store, log, sql, caches, naming, pendingEvents, rebuilding = false, setAside = 0, purgedBefore, allowance } = parts;
     super(store, caches);
+    this.#parts = parts;
     this.naming = naming;
     this.veil = parts.veil;
     this.#allowance = allowance;
@@ -79,6 +83,11 @@ export class Reading extends Records {
     this.setAside = setAside;
     this.purgedBefore = purgedBefore;
     this.#entries = new DataLoader((numbers) => log.entries(numbers));
+  }
+
+  /** The same sight and limits, with no row that was read before. What it reads is let go with it, but for what `content` keeps. */
+  apart(content: RowCache): Reading {
+    return new Reading({ ...this.#parts, caches: { rows: createRowCache(), content } });
   }
 
   entry(number: number): Promise<LogEntry | undefined> {
@@ -113,6 +122,21 @@ export class Reading extends Records {
     const value = await work();
     this.caches.rows.set(key, { value }, { size: 1 + weight(value) });
     return value;
+  }
+
+  /**
+   * A collection that all requests fill and use, until the graph changes or it has grown large. It may point to content,
+   * and keeps none in memory for long that the cache has dropped: it is never marked as used, so it leaves the cache first.
+   */
+  shared<T extends { size: number }>(key: string, make: () => T): T {
+    const { rows, content } = this.caches;
+    const byRevision = (content.peek(key)?.value ?? new WeakMap()) as WeakMap<RowCache, T>;
+    if (!content.has(key)) content.set(key, { value: byRevision });
+    const known = byRevision.get(rows);
+    if (known && known.size < MOST_SHARED_ROWS) return known;
+    const fresh = make();
+    byRevision.set(rows, fresh);
+    return fresh;
   }
 
   /** Every question reads all the time, so this is where it makes way for others, and where it stops. */

@@ -1,8 +1,8 @@
-import { columnsOverlap, rootColumn } from "../../model/columns.js";
+import { columnsOverlap } from "../../model/columns.js";
 import type { Key } from "../../model/hash.js";
 import type { ColumnEdge, Lineage, LineageGap, Source } from "../../model/lineage.js";
-import { once } from "../../model/once.js";
 import { type Asset, assetOf, type Dataset } from "../read/assets.js";
+import { ColumnIndex, countBelow } from "./column-index.js";
 
 /** What one lineage says about one column. Everything here is pure. */
 
@@ -11,40 +11,51 @@ export interface SourcedEdge {
   edge: ColumnEdge;
 }
 
-interface LineageIndex {
-  /** By the lower-case name of a top-level column. */
-  byTarget: Map<string, SourcedEdge[]>;
+interface TargetIndex {
+  /** Where each source's edges start, among those of all. */
+  starts: number[];
+  byTarget: ColumnIndex;
   rows: SourcedEdge[];
   counted: Source[];
 }
 
 const NONE: never[] = [];
-const targetIndexes = new WeakMap<Lineage, LineageIndex>();
-const edgeFinders = new WeakMap<Source, (asset: Asset) => ColumnEdge[]>();
+const targetIndexes = new WeakMap<Lineage, TargetIndex>();
+const sourceIndexes = new WeakMap<Source, ColumnIndex>();
 
-const bucketOf = (column: string): string => rootColumn(column).toLowerCase();
-
-function inBuckets<Item>(items: readonly Item[], columnOf: (item: Item) => string | null): Map<string, Item[]> {
-  const buckets = new Map<string, Item[]>();
-  for (const item of items) {
-    const column = columnOf(item);
-    if (column !== null) once(buckets, bucketOf(column), () => []).push(item);
-  }
-  // A list that has grown keeps room for more, which here would take as much memory as the lineage.
-  for (const [bucket, list] of buckets) buckets.set(bucket, list.slice());
-  return buckets;
-}
-
-function targetIndex(lineage: Lineage): LineageIndex {
+function targetIndex(lineage: Lineage): TargetIndex {
   let index = targetIndexes.get(lineage);
   if (!index) {
-    const edges = lineage.sources.flatMap((source) => source.edges.map((edge) => ({ source, edge })));
+    const all = lineage.sources.flatMap((source) => source.edges.map((edge) => ({ source, edge })));
+    const starts = [0];
+    for (const { edges } of lineage.sources) starts.push((starts.at(-1) as number) + edges.length);
+    // A list that has grown keeps room for more, and a copy does not.
     index = {
-      byTarget: inBuckets(edges, ({ edge }) => edge.to),
-      rows: edges.filter(({ edge }) => edge.to === null),
+      starts: starts.slice(),
+      byTarget: new ColumnIndex(all.map(({ edge }) => edge.to)),
+      rows: all.filter(({ edge }) => edge.to === null).slice(),
       counted: lineage.sources.filter(({ counted }) => counted),
     };
     targetIndexes.set(lineage, index);
+  }
+  return index;
+}
+
+/** The edges that may end at a column, or at a field of it. */
+function edgesNear(lineage: Lineage, column: string): SourcedEdge[] {
+  const { starts, byTarget } = targetIndex(lineage);
+  return byTarget.positionsOf(column).map((position) => {
+    const at = countBelow(starts, position + 1) - 1;
+    const source = lineage.sources[at] as Source;
+    return { source, edge: source.edges[position - (starts[at] as number)] as ColumnEdge };
+  });
+}
+
+function sourceIndex(source: Source): ColumnIndex {
+  let index = sourceIndexes.get(source);
+  if (!index) {
+    index = new ColumnIndex(source.edges.map(({ from }) => from));
+    sourceIndexes.set(source, index);
   }
   return index;
 }
@@ -63,10 +74,7 @@ function copiedEdge(column: string): ColumnEdge {
 /** The edges that end at a column, of both kinds. Those that decide rows are apart, in `rowEdges`. */
 export function edgesTo(lineage: Lineage, asset: Asset): SourcedEdge[] {
   const { column = "" } = asset;
-  const edges =
-    targetIndex(lineage)
-      .byTarget.get(bucketOf(column))
-      ?.filter(({ edge }) => concerns(edge.to ?? "", asset)) ?? NONE;
+  const edges = edgesNear(lineage, column).filter(({ edge }) => concerns(edge.to ?? "", asset));
   if (edges.length > 0) return edges;
   return lineage.sources.filter(({ copied }) => copied).map((source) => ({ source, edge: copiedEdge(column) }));
 }
@@ -78,8 +86,7 @@ export function countedBy(lineage: Lineage, asset: Asset): Source[] {
 
 /** Whether another column gives this one its value. Where none does, the conditions and keys that decide it stand in. */
 export function hasValueSource(lineage: Lineage, output: Key, column: string): boolean {
-  const edges = targetIndex(lineage).byTarget.get(bucketOf(column)) ?? NONE;
-  return edges.some(
+  return edgesNear(lineage, column).some(
     ({ source, edge: { kind, from, to } }) =>
       kind === "DIRECT" &&
       columnsOverlap(to ?? "", column) &&
@@ -93,22 +100,12 @@ export function rowEdges(lineage: Lineage): SourcedEdge[] {
 
 /** The edges that start at a column, those that decide rows too. */
 export function edgesFrom(source: Source, asset: Asset): ColumnEdge[] {
-  return edgeFinder(source)(asset);
-}
-
-/** `edgesFrom` for many columns of one source. */
-export function edgeFinder(source: Source): (asset: Asset) => ColumnEdge[] {
-  const known = edgeFinders.get(source);
-  if (known) return known;
-  const index = inBuckets(source.edges, ({ from }) => from);
-  const find = (asset: Asset): ColumnEdge[] => {
-    const { column = "" } = asset;
-    const near = index.get(column) ?? index.get(bucketOf(column)) ?? NONE;
-    const edges = near.every(({ from }) => from === column) ? near : near.filter(({ from }) => concerns(from, asset));
-    return edges.length === 0 && source.copied ? [copiedEdge(column)] : edges;
-  };
-  edgeFinders.set(source, find);
-  return find;
+  const { column = "" } = asset;
+  const near = sourceIndex(source)
+    .positionsOf(column)
+    .map((at) => source.edges[at] as ColumnEdge);
+  const edges = near.filter(({ from }) => concerns(from, asset));
+  return edges.length === 0 && source.copied ? [copiedEdge(column)] : edges;
 }
 
 /** Sources are sorted by key, and a run can have thousands. */

@@ -1,10 +1,10 @@
 import type { Key } from "../../model/hash.js";
-import type { GapKind } from "../../model/lineage.js";
+import type { GapKind, LineageGap } from "../../model/lineage.js";
 import { NO_OUTPUT } from "../../model/records.js";
 import { formatTime, type Micros } from "../../model/time.js";
 import type { LeftOut } from "../environments.js";
 import type { Reading } from "../read/reading.js";
-import type { FoundGap } from "./walk.js";
+import type { Link } from "./graph-at.js";
 
 export interface Gap {
   kind: GapKind;
@@ -22,7 +22,7 @@ export interface Completeness {
   leftOut?: LeftOut[];
 }
 
-export function gapOf({ link, gap }: Pick<FoundGap, "link" | "gap">, asOf?: Micros): Gap {
+export function gapOf({ link, gap }: { link: Pick<Link, "job" | "output">; gap: LineageGap }, asOf?: Micros): Gap {
   return {
     kind: gap.kind,
     message: gap.message,

@@ -10,6 +10,7 @@ import type { Reading } from "../read/reading.js";
 import { sourceIn } from "./column-steps.js";
 import { effectiveLineageBefore } from "./effective-lineage.js";
 import { flowsInto, flowsOfJob, flowsOutOf } from "./flows.js";
+import { KnownLinks } from "./known-links.js";
 import { isActiveSince, isRedefined, oneOffsAmong } from "./observed-lineage.js";
 import { asProductionRanIt } from "./production-runs.js";
 import { takenOverAt } from "./takeover.js";
@@ -57,6 +58,7 @@ export class GraphAt implements Graph {
   readonly #moment: Moment;
   readonly #bound: string;
   readonly #scope: EnvironmentScope;
+  readonly #known: KnownLinks;
   readonly #datasets = new Map<Key, Promise<Dataset>>();
   readonly #into = new Map<Key, Promise<Link[]>>();
   readonly #outOf = new Map<Key, Promise<Link[]>>();
@@ -68,6 +70,9 @@ export class GraphAt implements Graph {
     this.#moment = moment;
     this.#bound = endOf(moment.asOf);
     this.#scope = new EnvironmentScope(reading, moment.environment);
+    const isToday = moment.asOf === undefined && moment.activeSince === undefined;
+    const make = (): KnownLinks => new KnownLinks();
+    this.#known = isToday ? reading.shared(moment.withoutColumns ? "today's outlines" : "today's links", make) : make();
   }
 
   dataset(key: Key): Promise<Dataset> {
@@ -75,17 +80,16 @@ export class GraphAt implements Graph {
   }
 
   into(key: Key): Promise<Link[]> {
-    return once(this.#into, key, async () => this.linksOf(await flowsInto(this.#reading, key)));
+    return once(this.#into, key, () =>
+      this.#recall(this.#known.into, key, async () => this.linksOf(await flowsInto(this.#reading, key))),
+    );
   }
 
   outOf(key: Key): Promise<Link[]> {
-    return once(this.#outOf, key, async () => {
-      const links = await this.linksOf(await flowsOutOf(this.#reading, key));
-      const oneOffs = this.#moment.withoutOneOffs ? await oneOffsAmong(this.#reading, links) : undefined;
-      return this.#scope.admitted(
-        key,
-        links.filter(({ job, lineage }) => sourceIn(lineage, key) && !oneOffs?.has(job)),
-      );
+    return once(this.#outOf, key, () => {
+      const all = this.#recall(this.#known.outOf, key, () => this.#everyReader(key));
+      const wanted = this.#moment.withoutOneOffs ? all.then((links) => this.#withoutOneOffs(links)) : all;
+      return wanted.then((links) => this.#scope.admitted(key, links));
     });
   }
 
@@ -94,9 +98,29 @@ export class GraphAt implements Graph {
   }
 
   linksOf(flows: readonly Flow[]): Promise<Link[]> {
-    return once(this.#lists, flows, async () =>
-      (await Promise.all(flows.map((flow) => once(this.#links, flow.output + flow.job, () => this.#linksOfFlow(flow))))).flat(),
-    );
+    return once(this.#lists, flows, async () => (await Promise.all(flows.map((flow) => this.#linksOnce(flow)))).flat());
+  }
+
+  /** What is known already takes a step too, so that a walk which reads nothing still makes way for others. */
+  #recall(known: Map<Key, Link[]>, key: Key, load: () => Promise<Link[]>): Promise<Link[]> {
+    const links = known.get(key);
+    if (links) return this.#reading.compute(() => links);
+    return load().then((loaded) => once(known, key, () => loaded));
+  }
+
+  async #everyReader(key: Key): Promise<Link[]> {
+    const links = await this.linksOf(await flowsOutOf(this.#reading, key));
+    return links.filter(({ lineage }) => sourceIn(lineage, key));
+  }
+
+  async #withoutOneOffs(links: readonly Link[]): Promise<Link[]> {
+    const oneOffs = await oneOffsAmong(this.#reading, links);
+    return links.filter(({ job }) => !oneOffs.has(job));
+  }
+
+  #linksOnce(flow: Flow): Promise<Link[]> {
+    const id = flow.output + flow.job;
+    return once(this.#links, id, () => this.#known.ofFlow(id, () => this.#linksOfFlow(flow)));
   }
 
   async #linksOfFlow(flow: Flow): Promise<Link[]> {

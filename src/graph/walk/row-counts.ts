@@ -16,9 +16,9 @@ export function withRowCounts(lineage: Lineage): Lineage {
   if (!result) {
     const sources = lineage.sources.map((source) => ({
       ...source,
-      edges: [...source.edges, ...[ROWS, ...(source.counted ?? [])].map(countingEdge)],
+      edges: source.edges.concat([ROWS, ...(source.counted ?? [])].map(countingEdge)),
     }));
-    result = { ...lineage, sources, columns: [...lineage.columns, ROWS] };
+    result = { ...lineage, sources, columns: lineage.columns.concat(ROWS) };
     widened.set(lineage, result);
   }
   return result;

@@ -13,6 +13,8 @@ const THREAD_FILE = createRequire(import.meta.url).resolve("#threads/query-threa
 /** A query stops itself at its deadline. One that has not answered this much later is stuck in a single step. */
 const GRACE_MILLISECONDS = 20_000;
 const STOP_MILLISECONDS = 3000;
+/** Half of V8's own choice. The space for new objects stays in memory at its largest. */
+const YOUNG_MEGABYTES = 24;
 
 interface Running {
   thread: Thread;
@@ -63,7 +65,10 @@ export class QueryHost {
 
   #current(): Running {
     if (this.#running) return this.#running;
-    const thread = new Thread(THREAD_FILE, { workerData: this.#config });
+    const thread = new Thread(THREAD_FILE, {
+      workerData: this.#config,
+      resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MEGABYTES },
+    });
     const remote = connectThreads<QueryThread, RegisterCalls>(thread, {
       callRegister: (name, method, args) => Reflect.get(this.#registers[name], method).apply(this.#registers[name], args),
     });

@@ -37,7 +37,10 @@ const host: RegisterCalls = connectThreads<RegisterCalls, QueryThread>(parentPor
     const pass = new Pass(identity, registers, action, address);
     const report = (error: unknown): void => logger.error({ err: error, requestId }, "A query failed.");
     const { text, ...reply } = await endpoint(request, pass, report);
-    return { ...reply, bytes: new TextEncoder().encode(text), refused: pass.refused };
+    // It is handed over, so it must not be part of Buffer's pool. This takes half the time of a TextEncoder.
+    const bytes = Buffer.allocUnsafeSlow(Buffer.byteLength(text));
+    bytes.write(text);
+    return { ...reply, bytes, refused: pass.refused };
   },
   async close() {
     await Promise.all([buffer.close(), sql.close()]);
