@@ -6,6 +6,7 @@ import { dbtCheck } from "./measures/dbt-check.js";
 import { besideHeavyQuery } from "./measures/fairness.js";
 import { withContracts } from "./measures/incidents.js";
 import { newFromFacets, newFromSql, repeatedRuns } from "./measures/intake.js";
+import { webPages } from "./measures/pages.js";
 import { besidePeers, SYSTEM_NAMES } from "./measures/peers.js";
 import { underSaturation, walks, wideAnswer } from "./measures/queries.js";
 import { queryHistory } from "./measures/query-history.js";
@@ -27,6 +28,7 @@ const MEASURES = {
   fairness: besideHeavyQuery,
   footprint,
   incidents: withContracts,
+  pages: webPages,
   "dbt-check": dbtCheck,
   "query-history": queryHistory,
   peers: besidePeers,

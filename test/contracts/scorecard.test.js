@@ -85,6 +85,34 @@ describeServerRules(
       expect((await reader.ask(`{ scorecard { nodes ${SCORE} } }`)).nodes).toMatchObject([{ tier: "gold", restsOn: [] }]);
       expect(await reader.ask("{ scorecardTotals { byOwner { name } } }")).toEqual({ byOwner: [{ name: "finance" }] });
     });
+
+    test("scores that were kept follow new results, corrections and retirements, and a limited reader shares none", async () => {
+      const totals = (client = shop.client) =>
+        client.ask("{ scorecardTotals { all { datasets tests { met total } } byOwner { name } } }");
+      const failing = async () =>
+        (await shop.client.ask("{ coverage(kinds: [FAILING_TESTS]) { nodes { dataset { name } } } }")).nodes.map(({ dataset }) =>
+          label(dataset),
+        );
+      expect([(await totals()).all, await failing()]).toEqual([{ datasets: 4, tests: { met: 3, total: 4 } }, ["gold"]]);
+
+      shop.run("test_staged", { at: at(7), inputs: [shop.table("staged", undefined, checks(["unique", "id", false]))] });
+      await shop.deliver();
+      expect([(await totals()).all.tests, await failing()]).toEqual([{ met: 2, total: 4 }, ["gold", "staged"]]);
+
+      const tester = await shop.client.ask('{ jobs(contains: "test_gold") { nodes { namespace name } } }');
+      await shop.client.ask(
+        `mutation { retireJob(namespace: "${tester.nodes[0].namespace}", name: "${tester.nodes[0].name}") { name } }`,
+      );
+      expect([(await totals()).all.tests, await failing()]).toEqual([{ met: 0, total: 1 }, ["staged"]]);
+
+      const raw = `{ namespace: "${shop.namespace}", name: "shop.public.raw" }`;
+      await shop.client.ask(`mutation { setOwners(of: ${raw}, owners: ["crm"]) { id } }`);
+      expect((await totals()).byOwner.map(({ name }) => name)).toEqual(["crm", "eng", "finance"]);
+      expect((await totals(await shop.readerOf("blind"))).all).toEqual({ datasets: 1, tests: { met: 0, total: 0 } });
+
+      await shop.client.ask('mutation { setEnvironment(pattern: "*/shop.public.blind", environment: "dev") { id } }');
+      expect((await totals()).all.datasets).toBe(3);
+    });
   },
   WITH_KEYS,
 );

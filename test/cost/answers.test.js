@@ -160,6 +160,46 @@ describeServerRules(
       const { nodes } = await admin.ask(`{ unusedCosts(${MARCH}) { nodes { dataset { name } need } } }`);
       expect(nodes.flatMap(({ dataset, need }) => (need === "UNUSED" ? label(dataset) : []))).toEqual(["old"]);
     });
+
+    test("they follow a late charge, and other SQL", async () => {
+      const sql = "create table paid as select id, amount from orders where note = 'paid'";
+      s.run("build_paid", {
+        at: time(2, 5),
+        sql,
+        inputs: ["orders"],
+        outputs: ["paid"],
+        runFacets: costing({ bytesBilled: TIB }),
+      });
+      await admin.send(s.take());
+      await vi.waitUntil(async () => (await admin.ask("{ status { pendingEvents } }")).pendingEvents === 0, EVENTUALLY);
+      expect((await admin.ask(`{ cost(by: JOB, ${MARCH}) { total { amount } } }`)).total.amount).toBe(320);
+      const { nodes } = await admin.ask(`{ unusedCosts(${MARCH}) { nodes { dataset { name } unusedColumns } } }`);
+      expect(nodes.find(({ dataset }) => label(dataset) === "orders").unusedColumns).toEqual(["status"]);
+    });
+
+    test("a need passes through a column that its table does not list", async () => {
+      const from = (table, field) => ({ inputFields: [{ namespace: s.namespace, name: `shop.public.${table}`, field }] });
+      const runFacets = costing({ bytesBilled: TIB });
+      s.run("load", { at: time(11), outputs: [s.table("events", "kind body")], runFacets });
+      s.run("pack", {
+        at: time(12),
+        inputs: ["events"],
+        outputs: [
+          s.table("packed", "doc", {
+            columnLineage: { fields: { "doc.kind": from("events", "kind"), "doc.body": from("events", "body") } },
+          }),
+        ],
+      });
+      const shown = {
+        datasetType: { datasetType: "DASHBOARD" },
+        columnLineage: { fields: { kind: from("packed", "doc.kind") } },
+      };
+      s.run("show", { at: time(13), inputs: ["packed"], outputs: [s.table("kinds", "kind", shown)] });
+      await admin.send(s.take());
+      await vi.waitUntil(async () => (await admin.ask("{ status { pendingEvents } }")).pendingEvents === 0, EVENTUALLY);
+      const { nodes } = await admin.ask(`{ unusedCosts(${MARCH}) { nodes { dataset { name } need unusedColumns } } }`);
+      expect(nodes.find(({ dataset }) => label(dataset) === "events")).toMatchObject({ need: "NEEDED", unusedColumns: ["body"] });
+    });
   },
   { adminKey: ADMIN_KEY },
 );

@@ -15,7 +15,7 @@ import {
 import type { Reading } from "../../graph/read/reading.js";
 import { isUnnamed } from "../../graph/read/unnamed.js";
 import { columnList, namesOf } from "../../graph/store/datasets.js";
-import { afterNamespaceOf, type ListingKind, namespacePrefix } from "../../graph/store/listings.js";
+import { afterNamespaceOf, type ListingKind, listedName, namespacePrefix } from "../../graph/store/listings.js";
 import type { Range } from "../../graph/store/store.js";
 import { flowsInto, flowsOfJob } from "../../graph/walk/flows.js";
 import { GraphAt } from "../../graph/walk/graph-at.js";
@@ -46,6 +46,9 @@ export interface SchemaVersion {
   columns(): Promise<Column[]>;
 }
 
+/** A longer name is cut in its listing. */
+const LISTED_BYTES = 96;
+
 export function listingRange(reading: Reading, group: ListingKind, namespace: string | null | undefined): Range {
   if (namespace === null || namespace === undefined) return { group };
   const from = namespacePrefix(group === "jobs" ? namespace : aliasedNamespace(namespace, reading.naming));
@@ -56,8 +59,16 @@ function has(text: string, part: string | null | undefined): boolean {
   return !part || hasPart(text, part);
 }
 
+/** A listing holds the start of the name, less leading slashes, so most records that do not match need not be read. */
+function mayHave(order: string, part: string | null | undefined): boolean {
+  if (!part || !/^[\w.-]+$/.test(part)) return true;
+  const name = listedName(order);
+  return Buffer.byteLength(name) >= LISTED_BYTES || hasPart(name, part);
+}
+
 export function listDatasets(reading: Reading, { namespace, contains }: ListFilter, page: PageRequest): Promise<Page<Dataset>> {
-  return pageOfRows(reading, "listings", listingRange(reading, "datasets", namespace), page, async ({ value }) => {
+  return pageOfRows(reading, "listings", listingRange(reading, "datasets", namespace), page, async ({ order, value }) => {
+    if (!mayHave(order, contains)) return undefined;
     const dataset = await datasetAt(reading, value);
     return has(dataset.name, contains) ? dataset : undefined;
   });
@@ -68,7 +79,8 @@ export function listJobs(
   filter: ListFilter & { integration?: string | null },
   page: PageRequest,
 ): Promise<Page<Job>> {
-  return pageOfRows(reading, "listings", listingRange(reading, "jobs", filter.namespace), page, async ({ value }) => {
+  return pageOfRows(reading, "listings", listingRange(reading, "jobs", filter.namespace), page, async ({ order, value }) => {
+    if (!mayHave(order, filter.contains)) return undefined;
     const job = await jobByKey(reading, value);
     const sender = job && currentValues(job.record.about).integration;
     const wanted = !filter.integration || sender?.toLowerCase() === filter.integration.toLowerCase();

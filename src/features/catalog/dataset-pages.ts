@@ -12,12 +12,23 @@ const DATASETS_PER_PAGE = 2000;
  * A page of what `examine` finds in each dataset of a list. A finding keeps its index when others go, and may be left
  * undefined. One page examines a bounded number of datasets, so it can be short, or empty, and still have a next.
  */
-export async function pageOfFindings<Node>(
+export function pageOfFindings<Node>(
+  reading: Reading,
+  table: "listings" | "tagIndex",
+  range: Range,
+  page: PageRequest,
+  examine: (dataset: Dataset) => Promise<(Node | undefined)[]>,
+): Promise<Page<Node>> {
+  return pageOfFindingsByKey(reading, table, range, page, async (key) => examine(await datasetAt(reading, key)));
+}
+
+/** The same, for an `examine` that need not read every dataset. */
+export async function pageOfFindingsByKey<Node>(
   reading: Reading,
   table: "listings" | "tagIndex",
   range: Range,
   { first, after }: PageRequest,
-  examine: (dataset: Dataset) => Promise<(Node | undefined)[]>,
+  examine: (dataset: Key) => Promise<(Node | undefined)[]>,
 ): Promise<Page<Node>> {
   requireBetween("first", first, 0, LARGEST_PAGE);
   const resumed = after ? positionOf(after) : "";
@@ -35,7 +46,7 @@ export async function pageOfFindings<Node>(
     });
     const findings = await Promise.all(
       rows.slice(0, DATASETS_AT_ONCE).map(async ({ order, value }) => {
-        const nodes = await examine(await datasetAt(reading, typeof value === "string" ? value : value.dataset));
+        const nodes = await examine(typeof value === "string" ? value : value.dataset);
         return nodes.map((node, index) => [`${order}/${String(index).padStart(7, "0")}`, node] as const);
       }),
     );

@@ -3,11 +3,10 @@ import type { Dataset } from "../../graph/read/assets.js";
 import { jobByKey } from "../../graph/read/find.js";
 import type { Reading } from "../../graph/read/reading.js";
 import type { Key } from "../../model/hash.js";
-import { compareText } from "../../model/names.js";
 import type { Assertion } from "../../model/records.js";
-import { endOf, timeOf } from "../../model/stamp.js";
+import { endOf, LAST, timeOf } from "../../model/stamp.js";
 import type { Micros } from "../../model/time.js";
-import { crowdedOut, isTestJob } from "./current-tests.js";
+import { isTestJob, jobsAmong, type OrderedTouch, touchesWithTests } from "./current-tests.js";
 
 export interface TestResult {
   assertion: Assertion;
@@ -34,12 +33,11 @@ export async function testResultsOf(
   searched = TOUCHES_SEARCHED.forOne,
 ): Promise<TestResult[]> {
   const to = endOf(asOf);
-  const recent = await reading.scan("touches", { group: key, to, descending: true, limit: searched });
-  const oldest = recent[searched - 1]?.order;
-  const older = oldest === undefined ? [] : (await crowdedOut(reading, key)).filter(({ order }) => order < oldest);
-  const touches = [...recent, ...older.sort((a, b) => compareText(b.order, a.order))];
-  const jobKeys = [...new Set(touches.flatMap(({ value }) => value.job ?? []))];
-  const jobs = new Map(await Promise.all(jobKeys.map(async (job) => [job, await jobByKey(reading, job)] as const)));
+  return resultsAmong(reading, await touchesWithTests(reading, key, searched, to), to);
+}
+
+export async function resultsAmong(reading: Reading, touches: readonly OrderedTouch[], to = LAST): Promise<TestResult[]> {
+  const jobs = new Map(await Promise.all(jobsAmong(touches).map(async (job) => [job, await jobByKey(reading, job)] as const)));
   const results = new Map<string, TestResult>();
   const asserting = new Set<Key>();
   for (const { order, value } of touches) {

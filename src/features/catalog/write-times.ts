@@ -21,7 +21,7 @@ export async function writeTimes(
   key: Key,
   { from, to, limit }: { from?: Micros; to?: Micros; limit: number },
 ): Promise<WriteTimes | undefined> {
-  const [flows, links] = await Promise.all([flowsInto(reading, key), new GraphAt(reading).into(key)]);
+  const [flows, links] = await Promise.all([flowsInto(reading, key), new GraphAt(reading, { withoutColumns: true }).into(key)]);
   if (links.some(({ statement }) => statement.view || statement.streaming)) return undefined;
   const start = from === undefined ? undefined : startOf(from);
   const lists = await Promise.all(

@@ -114,7 +114,8 @@ export const costResolvers: Resolvers = {
       completenessIn(await context.read(), shares, await shares.gapsAbove([dataset.key])),
   },
   CostPart: {
-    sharedBy: async ({ shares, dataset }) => (await shares.division()).sharedBy.get(dataset.key) ?? 0,
+    dataset: async ({ sketch }, _args, context) => datasetAt(await context.read(), sketch.key),
+    sharedBy: async ({ shares, sketch }) => (await shares.division()).sharedBy.get(sketch.key) ?? 0,
   },
   UnusedCost: {
     dataset: async ({ key }, _args, context) => datasetAt(await context.read(), key),

@@ -1,12 +1,13 @@
 import { type Dataset, datasetAt } from "../../graph/read/assets.js";
 import type { Reading } from "../../graph/read/reading.js";
 import { compareNames } from "../../model/names.js";
+import { type Sketch, sketchesOf } from "../catalog/sketches.js";
 import type { Totals } from "./division.js";
 import type { Shares } from "./shares.js";
 import { addTo, type Cost, compareCosts, emptyTally, type Pricing, sumOf } from "./tally.js";
 
 export interface CostPart {
-  dataset: Dataset;
+  sketch: Sketch;
   shares: Shares;
   building: Cost;
   share?: Cost;
@@ -32,7 +33,7 @@ export class DatasetCost {
   }
 
   async upstreamTotal(): Promise<Cost> {
-    return this.#priced(this.#totals?.upstream ?? sumOf((await this.shares.partsOf(this.dataset.key)).map(({ tally }) => tally)));
+    return this.#priced(this.#totals?.upstream ?? sumOf((await this.shares.partsOf(this.dataset.key)).values()));
   }
 
   /** Nothing for a dataset that takes no share. */
@@ -45,15 +46,13 @@ export class DatasetCost {
   async partsIn(reading: Reading): Promise<CostPart[]> {
     const { shares, dataset } = this;
     const division = (await shares.isSharer(dataset.key)) ? await shares.division() : undefined;
-    const parts = await Promise.all(
-      (await shares.partsOf(dataset.key)).map(async ({ key, tally }) => ({
-        dataset: await datasetAt(reading, key),
-        shares,
-        building: this.#priced(tally),
-        share: division && this.#priced(addTo(emptyTally(), tally, division.sharedBy.get(key))),
-      })),
-    );
-    return parts.sort((a, b) => compareCosts(a.share ?? a.building, b.share ?? b.building) || compareNames(a.dataset, b.dataset));
+    const tallies = await shares.partsOf(dataset.key);
+    const parts = (await sketchesOf(reading, [...tallies.keys()])).map((sketch) => {
+      const tally = tallies.get(sketch.key) ?? {};
+      const share = division && this.#priced(addTo(emptyTally(), tally, division.sharedBy.get(sketch.key)));
+      return { sketch, shares, building: this.#priced(tally), share };
+    });
+    return parts.sort((a, b) => compareCosts(a.share ?? a.building, b.share ?? b.building) || compareNames(a.sketch, b.sketch));
   }
 }
 

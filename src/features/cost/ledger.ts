@@ -1,11 +1,12 @@
 import type { Reading } from "../../graph/read/reading.js";
-import { canonicalKey } from "../../graph/store/datasets.js";
 import { BY_JOB, BY_PRINCIPAL, type Charge, runsGroup } from "../../model/costs.js";
 import { DAY } from "../../model/durations.js";
 import type { Key } from "../../model/hash.js";
 import { once } from "../../model/once.js";
 import { startOf, timeOf } from "../../model/stamp.js";
 import type { Micros } from "../../model/time.js";
+import { SKETCHES } from "../catalog/sketches.js";
+import { sumsByJob } from "./day-sums.js";
 import type { Span } from "./periods.js";
 import { addTo, emptyTally, type Tally } from "./tally.js";
 
@@ -14,7 +15,7 @@ import { addTo, emptyTally, type Tally } from "./tally.js";
 export type Take = (charge: Charge, time: Micros) => void;
 
 export interface Wanted {
-  /** What each charge has to tell. */
+  /** What each charge has to tell. One that tells its job may be the sum of several days. */
   needs?: "job" | "principal";
   /** Only this one's. */
   principal?: string;
@@ -32,8 +33,12 @@ export async function eachCharge(reading: Reading, span: Span, { needs, principa
   };
   if (firstDay >= endOfDays || (needsJob && (needs === "principal" || principal !== undefined)))
     return eachRun(reading, from, to, principal, take);
+  const eachSum = async (): Promise<void> => {
+    if (needs !== "job") return eachRow(reading, needsJob ? BY_JOB : BY_PRINCIPAL, firstDay, endOfDays, own);
+    for (const sum of await sumsByJob(reading, firstDay, endOfDays)) take(sum, firstDay);
+  };
   await Promise.all([
-    eachRow(reading, needsJob ? BY_JOB : BY_PRINCIPAL, firstDay, endOfDays, own),
+    eachSum(),
     eachRun(reading, from, firstDay, principal, take),
     eachRun(reading, endOfDays, to, principal, take),
   ]);
@@ -70,15 +75,15 @@ export function talliesByDataset(reading: Reading, span: Span, principal?: strin
       if (datasets.length === 0) addTo(found.elsewhere, units);
       for (const key of datasets) addTo(once(builds ? sent.building : sent.reading, key, emptyTally), units, datasets.length);
     });
-    await Promise.all(
-      (["building", "reading"] as const).flatMap((side) =>
-        [...sent[side]].map(async ([name, tally]) => {
-          const key = await canonicalKey(reading, name);
-          const isSeen = (await reading.get("datasets", key))?.exists;
-          addTo(isSeen ? once(found[side], key, emptyTally) : found.elsewhere, tally);
-        }),
-      ),
-    );
+    for (const side of ["building", "reading"] as const) {
+      const sketches = await SKETCHES.getAll(reading, [...sent[side].keys()]);
+      for (const [index, tally] of [...sent[side].values()].entries()) {
+        const sketch = sketches[index];
+        const known = sketch?.exists ? found[side].get(sketch.key) : found.elsewhere;
+        if (known) addTo(known, tally);
+        else if (sketch) found[side].set(sketch.key, tally);
+      }
+    }
     return found;
   };
   return reading.once(id, () => reading.cached(id, load, (found) => (found.building.size + found.reading.size) >> 2));

@@ -1,187 +1,220 @@
-import { type Asset, assetOf, type Dataset } from "../../graph/read/assets.js";
 import type { Reading } from "../../graph/read/reading.js";
-import { isUnnamed } from "../../graph/read/unnamed.js";
-import { edgesFrom, gapsBelow, gapsBelowDataset, names, sourceIn } from "../../graph/walk/column-steps.js";
-import { distinctGaps, type Gap, gapOf } from "../../graph/walk/completeness.js";
-import type { Graph, Link } from "../../graph/walk/graph-at.js";
+import { distinctGaps, type Gap } from "../../graph/walk/completeness.js";
+import { groupedBy } from "../../model/groups.js";
 import type { Key } from "../../model/hash.js";
-import type { LineageGap } from "../../model/lineage.js";
 import { once } from "../../model/once.js";
-import { NO_OUTPUT } from "../../model/records.js";
 import type { Micros } from "../../model/time.js";
-import { sourcesOver } from "../imports/read-sources.js";
-import { directUse } from "../reads/use.js";
-import { endReads } from "./end-reads.js";
-import { liveKindOf } from "./shares.js";
+import type { Sketch } from "../catalog/sketches.js";
+import { usesOf } from "./uses.js";
+import { COLUMN_NAMES, COLUMN_WAYS, READ, type Use, type Ways, WHOLE, waysOfWhole } from "./ways.js";
 
-export type Need = "UNUSED" | "UNKNOWN" | "NEEDED";
+const NEEDS = ["UNUSED", "UNKNOWN", "NEEDED"] as const;
+const [UNUSED, UNKNOWN, NEEDED] = [0, 1, 2];
 
-/** What lies directly below a dataset or a column. */
-interface Dependents {
-  isRead?: true;
-  /** Why it may be read. */
-  doubts: Gap[];
-  /** What is built from it, or with a `gap`, may be. */
-  built: { asset: Asset; gap?: Gap }[];
-}
+export type Need = (typeof NEEDS)[number];
 
-interface Surroundings {
-  /** It is a dashboard, a chart, a report or a model. */
-  isShown: boolean;
-  reads: Link[];
-  builds: { link: Link; output: Dataset; unseen?: Gap }[];
-}
-
-/** What is known so far of a dataset or a column. */
+/** What is known so far of a dataset and its columns. */
 interface Verdict {
-  asset: Asset;
-  need: Need;
-  doubts?: Set<Gap>;
-  /** To what it is built from. */
-  ways: Way[];
+  sketch: Sketch;
+  /** The listed ones, once they are asked about. */
+  columns: readonly string[];
+  /** By name in lower case, the places of the others that something is built into. */
+  unlisted?: Map<string, number>;
+  /** By place, an index in `NEEDS`. */
+  needs: number[];
+  uses: Use[];
+  /** The ways by which its needs pass to its sources. */
+  crossings: Crossing[];
 }
 
-/** Across a `gap`, a need is only a doubt. */
-interface Way {
+interface Crossing {
   source: Verdict;
-  gap?: Gap;
+  /** Left out for a read. */
+  output: Verdict | undefined;
+  ways: Ways;
+  /** The first place in the source that the ways are about. */
+  first: number;
+  /** The places of the ways' `unlisted` in the output. */
+  unlisted: number[];
 }
 
-const ASSETS_AT_ONCE = 1000;
-const HIDDEN = "Something that is hidden from you is built from it.";
-const EXPORTED = "It is copied to another system, for which no query history has been imported.";
+/** Columns to judge: a dataset's listed ones, or one other. */
+interface Examination {
+  verdict: Verdict;
+  first: number;
+  unlisted?: string[];
+}
 
-/** Whether anything that somebody reads depends on each of some datasets and columns. */
+const AT_ONCE = 2000;
+
+/** Whether anything that somebody reads depends on some datasets, and on each of their columns. */
 export class Needs {
   readonly #reading: Reading;
-  readonly #graph: Graph;
-  readonly #since: Micros | undefined;
-  readonly #surroundings = new Map<Key, Promise<Surroundings>>();
-  readonly #verdicts = new Map<string, Verdict>();
-  readonly #unexamined: Verdict[] = [];
+  readonly #verdicts = new Map<Key, Verdict>();
+  readonly #doubtful: Crossing[] = [];
 
-  constructor(reading: Reading, graph: Graph, since: Micros | undefined) {
+  private constructor(reading: Reading) {
     this.#reading = reading;
-    this.#graph = graph;
-    this.#since = since;
   }
 
-  /** Follows the assets down to what is read, and hands each need back up. A further call builds on what is known. */
-  async judge(assets: readonly Asset[]): Promise<void> {
-    for (const asset of assets) this.#verdictOf(asset);
-    while (this.#unexamined.length > 0) {
-      const batch = this.#unexamined.splice(0, ASSETS_AT_ONCE);
-      const around = await Promise.all(
-        batch.map(({ asset: { dataset } }) => once(this.#surroundings, dataset.key, () => this.#surroundingsOf(dataset))),
-      );
-      await this.#reading.compute(() => {
-        for (const [index, surroundings] of around.entries()) this.#examine(batch[index] as Verdict, surroundings);
-      });
-    }
+  /** Follows the tables down to what is read since a time, and hands each need back up. */
+  static async of(reading: Reading, tables: readonly Sketch[], since: Micros | undefined): Promise<Needs> {
+    const needs = new Needs(reading);
+    await needs.#judgeDatasets(tables, since);
+    await needs.#judgeColumns();
+    return needs;
   }
 
-  of({ id }: Asset): Need {
-    // Then any read may be missing.
-    const isBlind = this.#reading.rebuilding || this.#reading.setAside > 0;
-    const need = this.#verdicts.get(id)?.need ?? "UNUSED";
-    return need === "UNUSED" && isBlind ? "UNKNOWN" : need;
+  ofTable(key: Key): Need {
+    return this.#needAt(this.#verdicts.get(key), WHOLE);
+  }
+
+  /** The listed columns of a table that is needed, by their need. */
+  ofColumns(key: Key): Record<Need, string[]> {
+    const verdict = this.#verdicts.get(key);
+    const found: Record<Need, string[]> = { UNUSED: [], UNKNOWN: [], NEEDED: [] };
+    if (verdict?.needs[WHOLE] === NEEDED)
+      for (const [index, name] of verdict.columns.entries()) found[this.#needAt(verdict, 1 + index)].push(name);
+    return found;
   }
 
   /** The causes of each UNKNOWN. */
   gaps(): Gap[] {
-    const unknown = [...this.#verdicts.values()].filter(({ need }) => need === "UNKNOWN");
-    return distinctGaps(unknown.flatMap(({ doubts = [] }) => [...doubts]));
+    const causesIn = (crossing: Crossing): Gap[] =>
+      crossing.ways.doubtful
+        .filter(({ from, to }) => crossing.source.needs[crossing.first + from] === UNKNOWN && needOf(crossing, to) !== UNUSED)
+        .map(({ gap }) => gap);
+    return distinctGaps(this.#doubtful.flatMap(causesIn));
   }
 
-  /** The datasets whose reads were looked at. */
-  datasets(): Key[] {
-    return [...this.#surroundings.keys()];
+  /** Of the datasets whose reads were looked at. */
+  namespaces(): string[] {
+    return [...new Set([...this.#verdicts.values()].flatMap(({ sketch }) => sketch.namespaces))];
   }
 
-  #verdictOf(asset: Asset): Verdict {
-    return once(this.#verdicts, asset.id, () => {
-      const verdict: Verdict = { asset, need: "UNUSED", doubts: undefined, ways: [] };
-      this.#unexamined.push(verdict);
-      return verdict;
-    });
+  #needAt(verdict: Verdict | undefined, place: number): Need {
+    // Then any read may be missing.
+    const isBlind = this.#reading.rebuilding || this.#reading.setAside > 0;
+    return NEEDS[Math.max(verdict?.needs[place] ?? UNUSED, isBlind ? UNKNOWN : UNUSED)] ?? "UNKNOWN";
   }
 
-  #examine(source: Verdict, surroundings: Surroundings): void {
-    const { isRead, doubts, built } = dependentsOf(source.asset, surroundings);
-    if (isRead) handUp({ source }, "NEEDED");
-    for (const gap of doubts) handUp({ source, gap }, "UNKNOWN");
-    for (const { asset, gap } of built) {
-      const { need, ways } = this.#verdictOf(asset);
-      const way = { source, gap };
-      if (need !== "UNUSED") handUp(way, need);
-      if (need !== "NEEDED" && source.need !== "NEEDED") ways.push(way);
+  async #judgeDatasets(tables: readonly Sketch[], since: Micros | undefined): Promise<void> {
+    const unexamined: Sketch[] = [];
+    const verdictOf = (sketch: Sketch): Verdict =>
+      once(this.#verdicts, sketch.key, () => {
+        if (!isShown(sketch)) unexamined.push(sketch);
+        return { sketch, columns: [], needs: [isShown(sketch) ? NEEDED : UNUSED], uses: [], crossings: [] };
+      });
+    for (const table of tables) verdictOf(table);
+    const crossings: Crossing[] = [];
+    while (unexamined.length > 0) {
+      const uses = await usesOf(this.#reading, unexamined.splice(0, AT_ONCE), since);
+      await this.#reading.compute(() => {
+        for (const use of uses) {
+          const [source, output] = [verdictOf(use.source), "output" in use ? verdictOf(use.output) : undefined];
+          source.uses.push(use);
+          crossings.push({ source, output, ways: waysOfWhole(use), first: WHOLE, unlisted: [] });
+        }
+      });
     }
+    await this.#handUp(crossings);
   }
 
-  async #surroundingsOf(dataset: Dataset): Promise<Surroundings> {
-    if ((await liveKindOf(this.#reading, dataset)) !== "DATASET") return { isShown: true, reads: [], builds: [] };
-    const links = await this.#graph.outOf(dataset.key);
-    const building = links.filter(({ output }) => output !== NO_OUTPUT);
-    const [reads, ...builds] = await Promise.all([
-      endReads(this.#reading, dataset.key, links, this.#since),
-      ...building.map(async (link) => {
-        const output = await this.#graph.dataset(link.output);
-        const message = await this.#whyUnseen(dataset, output);
-        const unseen: Gap | undefined = message ? { kind: "UNKNOWN_DATASET", message, datasetKey: dataset.key } : undefined;
-        return { link, output, unseen };
+  /** Where nothing depends on a table, nothing depends on its columns. */
+  async #judgeColumns(): Promise<void> {
+    const used = [...this.#verdicts.values()].filter(({ needs }) => needs[WHOLE] !== UNUSED);
+    const lists = await COLUMN_NAMES.getAll(
+      this.#reading,
+      used.map(({ sketch }) => sketch.columns),
+    );
+    for (const [index, verdict] of used.entries()) {
+      verdict.columns = lists[index] ?? [];
+      verdict.needs = verdict.needs.concat(verdict.columns.map(() => (isShown(verdict.sketch) ? NEEDED : UNUSED)));
+      verdict.crossings = [];
+    }
+    const crossings: Crossing[] = [];
+    for (let due: Examination[] = used.map((verdict) => ({ verdict, first: 1 })); due.length > 0; ) {
+      const next: Examination[] = [];
+      for (const crossing of await this.#crossingsOf(due)) {
+        const { output, ways } = crossing;
+        if (output) crossing.unlisted = ways.unlisted.map((column) => placeOfUnlisted(output, column, next));
+        crossings.push(crossing);
+      }
+      due = next;
+    }
+    await this.#handUp(crossings);
+  }
+
+  async #crossingsOf(due: readonly Examination[]): Promise<Crossing[]> {
+    const asked = due.flatMap(({ verdict: source, first, unlisted }) =>
+      source.uses.flatMap((use) => {
+        const output = "output" in use ? this.#verdicts.get(use.output.key) : undefined;
+        const mayDoubt = "build" in use && (use.unseen !== undefined || use.build.lineage.gaps.length > 0);
+        const columns = { source: source.columns, output: output?.columns ?? [] };
+        return output?.needs[WHOLE] === UNUSED && !mayDoubt ? [] : { source, output, first, use, unlisted, columns };
       }),
-    ]);
-    return { isShown: false, reads, builds };
+    );
+    // The sources of one lineage are then worked on together, and it is read once.
+    const inOrder = [...groupedBy(asked, ({ use }) => ("read" in use ? use.read : use.build).lineageKey).values()].flat();
+    const found = await COLUMN_WAYS.getAll(this.#reading, inOrder);
+    return inOrder.map(({ source, output, first }, index) => ({
+      source,
+      output,
+      first,
+      ways: found[index] as Ways,
+      unlisted: [],
+    }));
   }
 
-  /** Why the readers of an output cannot be known. The models of a BI tool lead on to its charts, and are no such case. */
-  async #whyUnseen(source: Dataset, output: Dataset): Promise<string | undefined> {
-    if (isUnnamed(output.record)) return HIDDEN;
-    if (output.namespace === source.namespace || (await liveKindOf(this.#reading, output)) !== "DATASET") return undefined;
-    const isDeclared = (await this.#graph.into(output.key)).every(({ statement }) => statement.declared && statement.view);
-    return isDeclared || (await sourcesOver(this.#reading, [output.key])).length > 0 ? undefined : EXPORTED;
+  /** A need rises at most twice, and only a rise makes the ways above it be crossed again. */
+  async #handUp(crossings: readonly Crossing[]): Promise<void> {
+    for (const crossing of crossings) {
+      crossing.output?.crossings.push(crossing);
+      if (crossing.ways.doubtful.length > 0) this.#doubtful.push(crossing);
+    }
+    const pending = new Set(crossings);
+    const queue = pending.values();
+    while (pending.size > 0)
+      await this.#reading.compute(() => {
+        for (let count = 0; count < AT_ONCE && pending.size > 0; count++) {
+          const crossing = queue.next().value as Crossing;
+          pending.delete(crossing);
+          if (cross(crossing)) for (const above of crossing.source.crossings) pending.add(above);
+        }
+      });
   }
 }
 
-function dependentsOf(asset: Asset, { isShown, reads, builds }: Surroundings): Dependents {
-  const { dataset, column } = asset;
-  const read: Dependents = { isRead: true, doubts: [], built: [] };
-  if (isShown) return read;
-  const found: Dependents = { doubts: [], built: [] };
-  for (const link of reads) {
-    const { lineage, job, statement } = link;
-    // A declaration that could not be read lists all that it may touch.
-    const guesses = statement.declared && column === undefined ? lineage.gaps.filter(({ datasets }) => datasets) : [];
-    const use = directUse([lineage], job, asset);
-    if (use?.certain && guesses.length === 0) return read;
-    found.doubts.push(...(use?.gaps ?? []), ...guesses.map((gap) => gapOf({ link, gap })));
-  }
-  for (const { link, output, unseen } of builds) {
-    const source = sourceIn(link.lineage, dataset.key);
-    if (!source) continue;
-    const told = (gap: LineageGap): Gap => gapOf({ link, gap });
-    const edges = column === undefined ? [] : edgesFrom(source, asset);
-    // A column that the job names and hands on to no other, as in an ORDER BY, is needed if the output is.
-    const isForWhole = column === undefined || (edges.length === 0 && names(source, asset));
-    const built: Dependents["built"] = isForWhole ? [{ asset: assetOf(output) }] : [];
-    for (const { to } of edges) built.push({ asset: assetOf(output, to) });
-    for (const gap of column === undefined ? [] : gapsBelow(link.lineage, source, asset))
-      built.push({ asset: assetOf(output, typeof gap.reach === "object" ? gap.reach.column : null), gap: told(gap) });
-    found.built.push(...built);
-    found.doubts.push(...gapsBelowDataset(link.lineage, source).map(told), ...(unseen && built.length > 0 ? [unseen] : []));
-  }
-  return found;
+/** It is a dashboard, a chart, a report or a model. */
+function isShown({ liveKind }: Sketch): boolean {
+  return liveKind !== "DATASET";
 }
 
-/** Passes a need on to all that is above. A verdict rises at most twice, so all calls together cross each way at most twice. */
-function handUp(first: Way, found: Exclude<Need, "UNUSED">): void {
-  const pending = [{ way: first, found }];
-  for (const { way, found } of pending) {
-    const { source, gap } = way;
-    const need = gap ? "UNKNOWN" : found;
-    if (gap) source.doubts = (source.doubts ?? new Set<Gap>()).add(gap);
-    if (source.need === "NEEDED" || source.need === need) continue;
-    source.need = need;
-    for (const next of source.ways) pending.push({ way: next, found: need });
-  }
+function placeOfUnlisted(verdict: Verdict, column: string, unexamined: Examination[]): number {
+  verdict.unlisted ??= new Map();
+  return once(verdict.unlisted, column.toLowerCase(), () => {
+    const first = verdict.needs.push(isShown(verdict.sketch) ? NEEDED : UNUSED) - 1;
+    if (verdict.needs[WHOLE] !== UNUSED) unexamined.push({ verdict, first, unlisted: [column] });
+    return first;
+  });
+}
+
+function needOf({ output, unlisted }: Crossing, to: number): number {
+  if (to === READ || !output) return NEEDED;
+  const listed = output.columns.length;
+  return output.needs[to > listed ? (unlisted[to - listed - 1] as number) : to] ?? UNUSED;
+}
+
+/** Whether any need of the source rose. */
+function cross(crossing: Crossing): boolean {
+  const { source, first, ways } = crossing;
+  let rose = false;
+  const raise = (from: number, need: number): void => {
+    if (need <= (source.needs[first + from] ?? NEEDED)) return;
+    source.needs[first + from] = need;
+    rose = true;
+  };
+  for (let at = 0; at < ways.sure.length; at += 2) raise(ways.sure[at] as number, needOf(crossing, ways.sure[at + 1] as number));
+  for (const { from, to } of ways.doubtful) raise(from, Math.min(UNKNOWN, needOf(crossing, to)));
+  return rose;
 }

@@ -1,11 +1,8 @@
 import type { Reading } from "../../graph/read/reading.js";
 import { gapsAboveDataset } from "../../graph/walk/column-steps.js";
 import { distinctGaps, type Gap, gapOf } from "../../graph/walk/completeness.js";
-import { GraphAt } from "../../graph/walk/graph-at.js";
-import type { DatasetKind } from "../../model/dataset-kinds.js";
-import { ALL_ENVIRONMENTS } from "../../model/environments.js";
 import type { Key } from "../../model/hash.js";
-import { type DatasetHead, isArchived, kindOf } from "../catalog/kinds.js";
+import { buildersAbove, type Sketch, sketchesOf, sourcesOf } from "../catalog/sketches.js";
 import { type Division, divide } from "./division.js";
 import { type DatasetTallies, talliesByDataset } from "./ledger.js";
 import type { Span } from "./periods.js";
@@ -14,20 +11,13 @@ import type { Tally } from "./tally.js";
 /** `gaps` may hide a dataset above a sharer that has a cost. */
 type Divided = Division & { gaps: Gap[] };
 
-/** What a dataset that is still in use is, where it is no plain table. */
-export async function liveKindOf(reading: Reading, dataset: DatasetHead): Promise<DatasetKind> {
-  return dataset.record.history.at(-1)?.dropped || (await isArchived(reading, dataset)) ? "DATASET" : kindOf(reading, dataset);
-}
-
 /** The costs of a period, followed along today's lineage. It only ever walks upstream. */
 export class Shares {
   readonly span: Span;
   readonly #reading: Reading;
-  readonly #graph: GraphAt;
 
   private constructor(reading: Reading, span: Span) {
     this.#reading = reading;
-    this.#graph = new GraphAt(reading, { environment: ALL_ENVIRONMENTS, withoutColumns: true });
     this.span = span;
   }
 
@@ -40,11 +30,8 @@ export class Shares {
     return talliesByDataset(this.#reading, this.span);
   }
 
-  /** A chart's cost is its dashboards'. */
   async isSharer(key: Key): Promise<boolean> {
-    const record = await this.#reading.get("datasets", key);
-    const kind = record && (await liveKindOf(this.#reading, { key, record, namespace: record.namespace, name: record.name }));
-    return kind !== undefined && kind !== "DATASET" && kind !== "CHART";
+    return (await sketchesOf(this.#reading, [key])).some(takesAShare);
   }
 
   /** Each share depends on all the others, so they are worked out together, and kept until the graph changes. */
@@ -55,37 +42,37 @@ export class Shares {
   }
 
   /** The datasets upstream of one that were built at a cost, itself included. */
-  async partsOf(key: Key): Promise<{ key: Key; tally: Tally }[]> {
-    const [above, { building }] = await Promise.all([this.#above([key]), this.tallies()]);
-    return [...above.keys()].flatMap((part) => {
+  async partsOf(key: Key): Promise<Map<Key, Tally>> {
+    const [above, { building }] = await Promise.all([buildersAbove(this.#reading, [key]), this.tallies()]);
+    const parts = new Map<Key, Tally>();
+    for (const part of above.keys()) {
       const tally = building.get(part);
-      return tally ? { key: part, tally } : [];
-    });
+      if (tally) parts.set(part, tally);
+    }
+    return parts;
   }
 
   async gapsAbove(keys: Iterable<Key>): Promise<Gap[]> {
-    const links = await Promise.all([...(await this.#above(keys)).keys()].map((key) => this.#graph.into(key)));
-    return distinctGaps(links.flat().flatMap((link) => gapsAboveDataset(link.lineage).map((gap) => gapOf({ link, gap }))));
-  }
-
-  /** These datasets and all that is upstream of them, each with its sources. A frontier is read together. */
-  async #above(keys: Iterable<Key>): Promise<Map<Key, Key[]>> {
-    const reached = new Map<Key, Key[]>();
-    for (let frontier = [...keys]; frontier.length > 0; ) {
-      const links = await Promise.all(frontier.map((key) => this.#graph.into(key)));
-      const found = links.map((own) => own.flatMap(({ lineage }) => lineage.sources.map(({ dataset }) => dataset)));
-      for (const [index, key] of frontier.entries()) reached.set(key, found[index] ?? []);
-      frontier = [...new Set(found.flat())].filter((key) => !reached.has(key));
-    }
-    return reached;
+    const links = [...(await buildersAbove(this.#reading, keys)).values()].flat();
+    return distinctGaps(links.flatMap((link) => gapsAboveDataset(link.lineage).map((gap) => gapOf({ link, gap }))));
   }
 
   async #divide(): Promise<Divided> {
+    const reading = this.#reading;
     const { building } = await this.tallies();
-    const listed = building.size > 0 ? await this.#reading.scan("listings", { group: "datasets" }) : [];
-    const verdicts = await Promise.all(listed.map(({ value }) => this.isSharer(value)));
-    const sharers = listed.flatMap(({ value }, index) => (verdicts[index] ? value : []));
-    const division = divide(building, sharers, await this.#above(sharers));
+    const listed = building.size > 0 ? await reading.scan("listings", { group: "datasets" }) : [];
+    const sketches = await sketchesOf(
+      reading,
+      listed.map(({ value }) => value),
+    );
+    const sharers = sketches.filter(takesAShare).map(({ key }) => key);
+    const above = [...(await buildersAbove(reading, sharers))];
+    const division = divide(building, sharers, new Map(above.map(([key, builders]) => [key, sourcesOf(builders)])));
     return { ...division, gaps: await this.gapsAbove(division.totals.keys()) };
   }
+}
+
+/** A chart's cost is its dashboards'. */
+function takesAShare({ liveKind }: Sketch): boolean {
+  return liveKind !== "DATASET" && liveKind !== "CHART";
 }

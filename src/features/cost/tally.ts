@@ -19,12 +19,14 @@ const PRICED = {
 } as const;
 const HIGHEST_PRICE = 1e12;
 
+const NOTHING = figuresOf({});
+
 export function emptyTally(): Tally {
-  return figuresOf({});
+  return { ...NOTHING };
 }
 
 export function addTo(tally: Tally, units: Units, sharedBy = 1): Tally {
-  for (const measure of MEASURES) tally[measure] += Number(units[measure] ?? 0) / sharedBy;
+  for (const measure of MEASURES) if (units[measure]) tally[measure] += Number(units[measure]) / sharedBy;
   return tally;
 }
 

@@ -1,13 +1,11 @@
-import { assetOf } from "../../graph/read/assets.js";
 import type { Reading } from "../../graph/read/reading.js";
 import { type Completeness, completenessOf, type Gap } from "../../graph/walk/completeness.js";
-import { GraphAt } from "../../graph/walk/graph-at.js";
 import { FIGURES } from "../../model/costs.js";
-import { ALL_ENVIRONMENTS } from "../../model/environments.js";
 import type { Key } from "../../model/hash.js";
 import { compareNames, type Name } from "../../model/names.js";
 import type { Micros } from "../../model/time.js";
-import { type ReadSource, sourcesOver } from "../imports/read-sources.js";
+import { sketchesOf } from "../catalog/sketches.js";
+import { type ReadSource, sourcesIn } from "../imports/read-sources.js";
 import { talliesByDataset } from "./ledger.js";
 import { type Need, Needs } from "./needs.js";
 import type { Span } from "./periods.js";
@@ -58,24 +56,15 @@ export async function unusedCosts(reading: Reading, span: Span, priced: Pricing)
 }
 
 async function judgeTables(reading: Reading, span: Span): Promise<Judgement> {
-  const graph = new GraphAt(reading, { environment: ALL_ENVIRONMENTS });
   const { building } = await talliesByDataset(reading, span);
-  const costly = [...building].filter(([, tally]) => FIGURES.some((figure) => tally[figure] > 0));
-  const built = (await Promise.all(costly.map(([key]) => graph.dataset(key)))).filter(({ state }) => !state?.dropped);
-  const needs = new Needs(reading, graph, span.from);
-  await needs.judge(built.map((table) => assetOf(table)));
-  // Where nothing depends on a table, nothing depends on its columns.
-  const used = built.filter((table) => needs.of(assetOf(table)) !== "UNUSED");
-  await needs.judge(used.flatMap((table) => table.columns.map(({ name }) => assetOf(table, name))));
-
-  const tables = built.flatMap((table): JudgedTable[] => {
-    const { key, namespace, name } = table;
-    const need = needs.of(assetOf(table));
-    const columns: Record<Need, string[]> = { UNUSED: [], UNKNOWN: [], NEEDED: [] };
-    for (const column of need === "NEEDED" ? table.columns : []) columns[needs.of(assetOf(table, column.name))].push(column.name);
-    if (need === "NEEDED" && columns.NEEDED.length === table.columns.length) return [];
-    const tally = building.get(key) ?? emptyTally();
-    return [{ key, namespace, name, need, tally, unusedColumns: columns.UNUSED, unknownColumns: columns.UNKNOWN }];
+  const costly = [...building].flatMap(([key, tally]) => (FIGURES.some((figure) => tally[figure] > 0) ? key : []));
+  const built = (await sketchesOf(reading, costly)).filter(({ isDropped }) => !isDropped);
+  const needs = await Needs.of(reading, built, span.from);
+  const tables = built.flatMap(({ key, namespace, name }): JudgedTable[] => {
+    const need = needs.ofTable(key);
+    const { UNUSED: unusedColumns, UNKNOWN: unknownColumns } = needs.ofColumns(key);
+    if (need === "NEEDED" && unusedColumns.length + unknownColumns.length === 0) return [];
+    return [{ key, namespace, name, need, tally: building.get(key) ?? emptyTally(), unusedColumns, unknownColumns }];
   });
-  return { tables, sources: await sourcesOver(reading, needs.datasets()), gaps: needs.gaps() };
+  return { tables, sources: await sourcesIn(reading, needs.namespaces()), gaps: needs.gaps() };
 }

@@ -1,26 +1,25 @@
 import { isQueryShape } from "../../derive/catalog-index.js";
-import { EnvironmentScope, environmentOfDataset, requireEnvironment } from "../../graph/environments.js";
+import { EnvironmentScope, requireEnvironment } from "../../graph/environments.js";
 import type { Dataset } from "../../graph/read/assets.js";
 import type { Page, PageRequest } from "../../graph/read/paging.js";
 import type { Reading } from "../../graph/read/reading.js";
-import { describedBy, namesOf } from "../../graph/store/datasets.js";
-import type { Row } from "../../graph/store/store.js";
 import { gapsOfOutput } from "../../graph/walk/column-steps.js";
 import { type Completeness, completenessOf } from "../../graph/walk/completeness.js";
 import { flowGroup } from "../../graph/walk/effective-lineage.js";
 import { flowsInto } from "../../graph/walk/flows.js";
-import { GraphAt, type Link } from "../../graph/walk/graph-at.js";
-import type { LineageGap } from "../../model/lineage.js";
+import { GraphAt } from "../../graph/walk/graph-at.js";
+import type { Key } from "../../model/hash.js";
 import { median } from "../../model/median.js";
 import { sortedUnique } from "../../model/names.js";
 import { isScheduled } from "../../model/rhythm.js";
 import { timeOf } from "../../model/stamp.js";
 import { formatTime, type Micros, now } from "../../model/time.js";
 import { listingRange } from "../catalog/catalog.js";
-import { currentTests } from "../catalog/current-tests.js";
-import { pageOfFindings } from "../catalog/dataset-pages.js";
+import { currentTests, jobsAmong, touchesWithTests } from "../catalog/current-tests.js";
+import { pageOfFindingsByKey } from "../catalog/dataset-pages.js";
+import { ownersOf, SKETCHES, type Sketch } from "../catalog/sketches.js";
 import { HeldGraph } from "../held-rows/graph.js";
-import { currentOwnersOf } from "../promises/contract-labels.js";
+import { Shelf } from "../kept/shelf.js";
 
 export type ShortfallKind = "NO_OWNER" | "NO_DESCRIPTION" | "UNKNOWN_COLUMN_LINEAGE" | "STALE" | "FAILING_TESTS";
 
@@ -38,35 +37,36 @@ export interface DatasetCoverage {
 
 interface Subject {
   reading: Reading;
-  dataset: Dataset;
+  sketch: Sketch;
   staleBefore?: Micros | null;
-  writers(): Promise<Link[]>;
-  /** Those, and the earlier ones whose rows it still holds. */
-  fillers(): Promise<Link[]>;
-  /** Its newest touches. */
-  recent(): Promise<Row<"touches">[]>;
+  graph: GraphAt;
 }
 
 const DAY = 24 * 3600 * 1e6;
 const RECENT_TOUCHES = 200;
 const RHYTHM_WRITES = { least: 4, most: 11 };
 
+const FAILING_TESTS = new Shelf({ work: failingTests, basis: "dataset", jobsOf: ({ jobs }) => jobs });
+
+/** The messages of the gaps that hide where a dataset's columns come from, today or for rows that it still holds. */
+export const COLUMN_LINEAGE_GAPS = new Shelf({ work: columnLineageGaps, basis: "dataset" });
+
 /** Each says what is wrong, or nothing. */
 const CHECKS: Record<ShortfallKind, (subject: Subject) => Promise<string | undefined>> = {
-  NO_OWNER: async ({ reading, dataset }) =>
-    (await currentOwnersOf(reading, dataset.key)).length > 0 ? undefined : "It has no owner.",
-  NO_DESCRIPTION: async ({ reading, dataset }) =>
-    describedBy(await namesOf(reading, dataset.key)).description?.trim() ? undefined : "It has no description.",
-  async UNKNOWN_COLUMN_LINEAGE({ fillers, dataset }) {
-    const gaps = columnLineageGaps(await fillers(), dataset);
-    return gaps.length > 0 ? sortedUnique(gaps.map(({ message }) => message)).join(" ") : undefined;
-  },
+  NO_OWNER: async ({ reading, sketch }) => ((await ownersOf(reading, sketch)).length > 0 ? undefined : "It has no owner."),
+  NO_DESCRIPTION: async ({ sketch }) => (sketch.isDescribed ? undefined : "It has no description."),
+  UNKNOWN_COLUMN_LINEAGE: ({ reading, sketch }) => COLUMN_LINEAGE_GAPS.get(reading, sketch.key),
   STALE: staleness,
-  FAILING_TESTS: failingTests,
+  FAILING_TESTS: async ({ reading, sketch }) => (await FAILING_TESTS.get(reading, sketch.key)).message,
 };
 
-export function columnLineageGaps(fillers: readonly Link[], dataset: Dataset): LineageGap[] {
-  return fillers.flatMap(({ lineage }) => gapsOfOutput(lineage, dataset)).filter(({ reach }) => reach !== "nothing");
+async function columnLineageGaps(reading: Reading, key: Key): Promise<string | undefined> {
+  const graph = new HeldGraph(reading, { withoutColumns: true });
+  const doubted = (await graph.behind(key)).filter(({ lineage }) => lineage.gaps.length > 0);
+  if (doubted.length === 0) return undefined;
+  const dataset = await graph.dataset(key);
+  const gaps = doubted.flatMap(({ lineage }) => gapsOfOutput(lineage, dataset)).filter(({ reach }) => reach !== "nothing");
+  return gaps.length > 0 ? sortedUnique(gaps.map(({ message }) => message)).join(" ") : undefined;
 }
 
 export async function coverageReport(
@@ -74,36 +74,32 @@ export async function coverageReport(
   { namespace, kinds, staleBefore, environment }: CoverageRequest,
   page: PageRequest,
 ): Promise<Page<DatasetCoverage> & { completeness: Completeness }> {
-  const [graph, held] = [new GraphAt(reading), new HeldGraph(reading)];
+  const graph = new GraphAt(reading, { withoutColumns: true });
   const scope = new EnvironmentScope(reading, await requireEnvironment(reading, environment));
   const wanted = (Object.keys(CHECKS) as ShortfallKind[]).filter((kind) => !kinds?.length || kinds.includes(kind));
-  const found = await pageOfFindings(reading, "listings", listingRange(reading, "datasets", namespace), page, async (dataset) => {
-    if (!scope.lists("datasets", dataset.key, await environmentOfDataset(reading, dataset.key))) return [];
-    let touches: Promise<Row<"touches">[]> | undefined;
-    const recent = (): Promise<Row<"touches">[]> => {
-      touches ??= reading.scan("touches", { group: dataset.key, descending: true, limit: RECENT_TOUCHES });
-      return touches;
-    };
-    const subject = {
-      reading,
-      dataset,
-      staleBefore,
-      writers: () => graph.into(dataset.key),
-      fillers: () => held.behind(dataset.key),
-      recent,
-    };
-    const messages = await Promise.all(wanted.map((kind) => CHECKS[kind](subject)));
-    const shortfalls = wanted
-      .map((kind, index) => ({ kind, message: messages[index] ?? "" }))
-      .filter(({ message }) => message !== "");
-    return shortfalls.length > 0 ? [{ dataset, shortfalls }] : [];
-  });
+  const found = await pageOfFindingsByKey(
+    reading,
+    "listings",
+    listingRange(reading, "datasets", namespace),
+    page,
+    async (key) => {
+      const sketch = await SKETCHES.get(reading, key);
+      if (!sketch || !scope.lists("datasets", key, sketch.environment)) return [];
+      const subject = { reading, sketch, staleBefore, graph };
+      const messages = await Promise.all(wanted.map((kind) => CHECKS[kind](subject)));
+      const shortfalls = wanted
+        .map((kind, index) => ({ kind, message: messages[index] ?? "" }))
+        .filter(({ message }) => message !== "");
+      return shortfalls.length > 0 ? [{ dataset: await graph.dataset(key), shortfalls }] : [];
+    },
+  );
   return { ...found, completeness: { ...completenessOf(reading, false, []), leftOut: scope.leftOut() } };
 }
 
 /** A view, a stream, a table made by hand and a dataset that no run has written have no writes to be late with. */
 async function staleness(subject: Subject): Promise<string | undefined> {
-  if ((await subject.writers()).some(({ statement }) => statement.view || statement.streaming)) return undefined;
+  if ((await subject.graph.into(subject.sketch.key)).some(({ statement }) => statement.view || statement.streaming))
+    return undefined;
   const times = await newestWrites(subject);
   const [last] = times;
   if (last === undefined || (!isScheduled(times) && (await isWrittenByHand(subject)))) return undefined;
@@ -112,20 +108,20 @@ async function staleness(subject: Subject): Promise<string | undefined> {
   return last < (subject.staleBefore ?? now() - allowed) ? `It was last written at ${formatTime(last)}.` : undefined;
 }
 
-async function isWrittenByHand({ reading, dataset }: Subject): Promise<boolean> {
-  const jobs = await Promise.all((await flowsInto(reading, dataset.key)).map(({ job }) => reading.get("jobs", job)));
+async function isWrittenByHand({ reading, sketch: { key } }: Subject): Promise<boolean> {
+  const jobs = await Promise.all((await flowsInto(reading, key)).map(({ job }) => reading.get("jobs", job)));
   return jobs.length > 0 && jobs.every((job) => job && isQueryShape(job));
 }
 
 /** Newest first. Where reads crowd the writes out of the recent touches, each writer's own list has them. */
-async function newestWrites({ reading, dataset, recent }: Subject): Promise<Micros[]> {
-  const touches = await recent();
+async function newestWrites({ reading, sketch: { key } }: Subject): Promise<Micros[]> {
+  const touches = await reading.scan("touches", { group: key, descending: true, limit: RECENT_TOUCHES });
   const writes: { order: string }[] = touches.filter(({ value }) => value.role === "write" && value.state === "COMPLETED");
   if (touches.length === RECENT_TOUCHES && writes.length < RHYTHM_WRITES.most) {
-    const jobs = (await flowsInto(reading, dataset.key)).map(({ job }) => job);
+    const jobs = (await flowsInto(reading, key)).map(({ job }) => job);
     const scans = jobs.flatMap((job) =>
       (["statements", "bareWrites"] as const).map((table) =>
-        reading.scan(table, { group: flowGroup(job, dataset.key), descending: true, limit: RHYTHM_WRITES.most }),
+        reading.scan(table, { group: flowGroup(job, key), descending: true, limit: RHYTHM_WRITES.most }),
       ),
     );
     writes.push(...(await Promise.all(scans)).flat());
@@ -133,10 +129,13 @@ async function newestWrites({ reading, dataset, recent }: Subject): Promise<Micr
   return [...new Set(writes.map(({ order }) => timeOf(order)))].sort((a, b) => b - a).slice(0, RHYTHM_WRITES.most);
 }
 
-async function failingTests({ reading, dataset, recent }: Subject): Promise<string | undefined> {
-  const touches = (await recent()).map(({ value }) => value);
-  const failures = (await currentTests(reading, dataset.key, touches, touches.length === RECENT_TOUCHES))
+async function failingTests(reading: Reading, key: Key): Promise<{ message?: string; jobs: Key[] }> {
+  const touches = await touchesWithTests(reading, key, RECENT_TOUCHES);
+  const failures = (await currentTests(reading, touches))
     .filter(({ success }) => !success)
     .map(({ assertion, column }) => (column ? `${assertion} on ${column}` : assertion));
-  return failures.length > 0 ? `Failing: ${sortedUnique(failures).join(", ")}.` : undefined;
+  return {
+    message: failures.length > 0 ? `Failing: ${sortedUnique(failures).join(", ")}.` : undefined,
+    jobs: jobsAmong(touches),
+  };
 }

@@ -1,11 +1,11 @@
 import { assetOf } from "../../graph/read/assets.js";
 import type { Reading } from "../../graph/read/reading.js";
-import { isUnnamed } from "../../graph/read/unnamed.js";
 import { GraphAt } from "../../graph/walk/graph-at.js";
 import type { Key } from "../../model/hash.js";
-import { type TestResult, TOUCHES_SEARCHED, testResultsOf } from "../catalog/test-results.js";
+import { BUILDERS, SKETCHES, sourcesOf } from "../catalog/sketches.js";
 import { deprecationsIn, useBy } from "../contracts/deprecations.js";
 import type { Promises } from "../promises/resolve.js";
+import { RECENT_TESTS } from "./tests.js";
 
 export interface Weakness {
   kind: "DEPRECATED" | "UNTESTED";
@@ -23,15 +23,10 @@ interface Layer {
   metBy?: object;
 }
 
-export function testsOf(reading: Reading, key: Key, searched = TOUCHES_SEARCHED.forMany): Promise<TestResult[]> {
-  return reading.once(`tests|${key}|${searched}`, () => testResultsOf(reading, { key }, searched));
-}
-
 /** The untested and deprecated data upstream of datasets. What several rest on is read once. */
 export class Foundations {
   readonly #reading: Reading;
   readonly #graph: GraphAt;
-  readonly #graphOfColumns: GraphAt;
   readonly #promises: Promises;
   readonly #layers = new Map<Key, Layer>();
   #loading: Promise<unknown>[] = [];
@@ -39,8 +34,7 @@ export class Foundations {
 
   constructor(reading: Reading, promises: Promises) {
     this.#reading = reading;
-    this.#graph = new GraphAt(reading, { withoutColumns: true });
-    this.#graphOfColumns = new GraphAt(reading);
+    this.#graph = new GraphAt(reading);
     this.#promises = promises;
   }
 
@@ -81,20 +75,20 @@ export class Foundations {
 
   async #load(layer: Layer): Promise<void> {
     const { key: datasetKey } = layer;
-    const [record, links, tests] = await Promise.all([
-      this.#reading.get("datasets", datasetKey),
-      this.#graph.into(datasetKey),
-      testsOf(this.#reading, datasetKey),
+    const [sketch, { builders }, tests] = await Promise.all([
+      SKETCHES.get(this.#reading, datasetKey),
+      BUILDERS.get(this.#reading, datasetKey),
+      RECENT_TESTS.get(this.#reading, datasetKey),
     ]);
     const deprecationsOf = (key: Key): { column?: string }[] => deprecationsIn(this.#promises.datasets.get(key));
     if (deprecationsOf(datasetKey).some(({ column }) => !column)) layer.own.push({ kind: "DEPRECATED", datasetKey });
-    if (tests.length === 0 && record && !isUnnamed(record)) layer.own.push({ kind: "UNTESTED", datasetKey });
-    const keys = new Set(links.flatMap(({ lineage }) => lineage.sources.map((source) => source.dataset)));
+    if (tests.total === 0 && sketch && !sketch.isHidden) layer.own.push({ kind: "UNTESTED", datasetKey });
+    const keys = new Set(sourcesOf(builders));
     keys.delete(datasetKey);
     layer.sources = [...keys].map((key) => this.#layer(key));
     const columns = [...keys].flatMap((key) => deprecationsOf(key).flatMap(({ column }) => (column ? { key, column } : [])));
     const assets = await Promise.all(columns.map(async ({ key, column }) => assetOf(await this.#graph.dataset(key), column)));
-    const readers = assets.length > 0 ? await this.#graphOfColumns.into(datasetKey) : [];
+    const readers = assets.length > 0 ? await this.#graph.into(datasetKey) : [];
     layer.read = assets
       .filter((asset) => readers.some((link) => useBy(link, asset)?.certain))
       .map(({ dataset: source, column }) => ({ kind: "DEPRECATED", datasetKey: source.key, column }));

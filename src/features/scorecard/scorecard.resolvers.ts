@@ -1,6 +1,7 @@
 import { assetOf, datasetAt } from "../../graph/read/assets.js";
 import { isUnnamed } from "../../graph/read/unnamed.js";
 import { groupOf, groupsBy, type ScoreGroup } from "../../model/scorecard.js";
+import { sketchesOf } from "../catalog/sketches.js";
 import type { Resolvers } from "../generated/types.js";
 import type { Weakness } from "./foundations.js";
 import { scorecard, wholeScorecard } from "./scorecard.js";
@@ -26,8 +27,11 @@ export const scorecardResolvers: Resolvers = {
       if (isUnnamed(record)) return undefined;
       const reading = await context.read();
       const scorer = await reading.once(`scorer|${period.from}|${period.to}`, () => Scorer.of(reading, period, false));
-      return scorer.score(await datasetAt(reading, key));
+      return (await scorer.scores(await sketchesOf(reading, [key])))[0];
     },
+  },
+  DatasetScore: {
+    dataset: async ({ key }, _args, context) => datasetAt(await context.read(), key),
   },
   Weakness: {
     asset: async ({ datasetKey, column }, _args, context) => assetOf(await datasetAt(await context.read(), datasetKey), column),

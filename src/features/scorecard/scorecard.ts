@@ -1,15 +1,14 @@
-import { EnvironmentScope, environmentOfDataset, requireEnvironment } from "../../graph/environments.js";
-import type { Dataset } from "../../graph/read/assets.js";
+import { EnvironmentScope, requireEnvironment } from "../../graph/environments.js";
 import { QueryError } from "../../graph/read/errors.js";
 import type { Page, PageRequest } from "../../graph/read/paging.js";
 import type { Reading } from "../../graph/read/reading.js";
 import { type Completeness, completenessOf } from "../../graph/walk/completeness.js";
+import type { Key } from "../../model/hash.js";
 import type { Micros } from "../../model/time.js";
 import { listingRange } from "../catalog/catalog.js";
-import { pageOfFindings } from "../catalog/dataset-pages.js";
-import { kindOf } from "../catalog/kinds.js";
+import { pageOfFindingsByKey } from "../catalog/dataset-pages.js";
+import { ownersOf, SKETCHES, type Sketch } from "../catalog/sketches.js";
 import { isSameOwner } from "../incidents/listing.js";
-import { currentOwnersOf } from "../promises/contract-labels.js";
 import { TIERS } from "../promises/governance/tiers.js";
 import { type DatasetScore, type Period, Scorer } from "./scorer.js";
 
@@ -64,20 +63,19 @@ async function scoring(
   if (tier && !wantedTier) throw new QueryError("BAD_USER_INPUT", `No tier is named "${tier}". Give ${TIERS.join(" or ")}.`);
   const scope = new EnvironmentScope(reading, await requireEnvironment(reading, environment));
   const scorer = await Scorer.of(reading, period, true);
-  const isWanted = async (dataset: Dataset): Promise<boolean> => {
-    const own = scorer.promises.datasets.get(dataset.key)?.tier;
-    if (wantedTier ? own !== wantedTier : !own && (await kindOf(reading, dataset)) !== "DATASET") return false;
-    if (owner && !(await currentOwnersOf(reading, dataset.key)).some((one) => isSameOwner(one, owner))) return false;
-    return scope.lists("datasets", dataset.key, await environmentOfDataset(reading, dataset.key));
+  const ifWanted = async (key: Key): Promise<Sketch[]> => {
+    const own = scorer.promises.datasets.get(key)?.tier;
+    const sketch = wantedTier && own !== wantedTier ? undefined : await SKETCHES.get(reading, key);
+    if (!sketch || (!own && sketch.kind !== "DATASET")) return [];
+    if (owner && !(await ownersOf(reading, sketch)).some((one) => isSameOwner(one, owner))) return [];
+    return scope.lists("datasets", key, sketch.environment) ? [sketch] : [];
   };
   const range = listingRange(reading, "datasets", namespace);
   return {
     // Datasets are looked at a hundred at a time, and only those that the page keeps are scored.
     async pageAt(page) {
-      const { nodes, pageInfo } = await pageOfFindings(reading, "listings", range, page, async (dataset) =>
-        (await isWanted(dataset)) ? [dataset] : [],
-      );
-      return { nodes: await Promise.all(nodes.map((dataset) => scorer.score(dataset))), pageInfo };
+      const { nodes, pageInfo } = await pageOfFindingsByKey(reading, "listings", range, page, ifWanted);
+      return { nodes: await scorer.scores(nodes), pageInfo };
     },
     scored: (isCutOff = false) => ({
       from: scorer.from,

@@ -1,28 +1,26 @@
-import { assetOf, type Dataset } from "../../graph/read/assets.js";
+import { assetOf, datasetAt } from "../../graph/read/assets.js";
 import { QueryError } from "../../graph/read/errors.js";
 import type { Reading } from "../../graph/read/reading.js";
-import { describedBy, namesOf } from "../../graph/store/datasets.js";
 import { DAY } from "../../model/durations.js";
 import type { Key } from "../../model/hash.js";
 import type { Score, Tally } from "../../model/scorecard.js";
-import { newestOf, timeOf } from "../../model/stamp.js";
 import { PERSONAL_DATA } from "../../model/tag-suggestions.js";
 import { keyId, SENSITIVITY, type TagValue } from "../../model/tags.js";
 import { type Micros, now } from "../../model/time.js";
+import { ownersOf, type Sketch } from "../catalog/sketches.js";
 import { TOUCHES_SEARCHED } from "../catalog/test-results.js";
 import { writeTimes } from "../catalog/write-times.js";
 import type { ChecklistItem } from "../generated/types.js";
-import { HeldGraph } from "../held-rows/graph.js";
 import { deadlinesBetween, endOfLifeOf, timelinessOf } from "../incidents/deadlines.js";
-import { symptomsOf } from "../incidents/listing.js";
-import { currentOwnersOf } from "../promises/contract-labels.js";
+import { allOpen } from "../incidents/seen.js";
 import type { Requirement } from "../promises/governance/tiers.js";
 import { promisesOf } from "../promises/promises.js";
 import { type Promises, targetsOf } from "../promises/resolve.js";
-import { columnLineageGaps } from "../reports/coverage.js";
+import { COLUMN_LINEAGE_GAPS } from "../reports/coverage.js";
 import { reachOf, tagsOfAsset } from "../tags/tags.js";
-import { Foundations, testsOf, type Weakness } from "./foundations.js";
+import { Foundations, type Weakness } from "./foundations.js";
 import { type Quality, qualityOf } from "./quality.js";
+import { RECENT_TESTS, testsOf } from "./tests.js";
 
 export interface Period {
   from?: Micros | null;
@@ -30,7 +28,7 @@ export interface Period {
 }
 
 export interface DatasetScore extends Score {
-  dataset: Dataset;
+  key: Key;
   quality?: Quality;
   checklist: { item: ChecklistItem; met: boolean; required: boolean }[];
   restsOn: Weakness[];
@@ -38,6 +36,7 @@ export interface DatasetScore extends Score {
 
 const USUAL_PERIOD = 30 * DAY;
 const MOST_WRITES = 10_000;
+const MOST_FOLLOWED_UP = 30;
 const WEAKNESSES_LISTED = 20;
 const CLASSIFYING_TAGS = [SENSITIVITY, PERSONAL_DATA, "classification"];
 
@@ -61,7 +60,6 @@ export class Scorer {
   /** A dataset had more writes, or a tag reached further, than was read. */
   truncated = false;
   readonly #reading: Reading;
-  readonly #held: HeldGraph;
   readonly #foundations: Foundations;
   readonly #isForMany: boolean;
 
@@ -72,7 +70,6 @@ export class Scorer {
     if (this.from > this.to) throw new QueryError("BAD_USER_INPUT", "`from` must be in the past, and not after `to`.");
     this.promises = promises;
     this.#reading = reading;
-    this.#held = new HeldGraph(reading, { withoutColumns: true });
     this.#foundations = new Foundations(reading, promises);
     this.#isForMany = isForMany;
   }
@@ -81,18 +78,20 @@ export class Scorer {
     return new Scorer(reading, await promisesOf(reading), period, isForMany);
   }
 
-  async score(dataset: Dataset): Promise<DatasetScore> {
-    const { key } = dataset;
+  async scores(sketches: readonly Sketch[]): Promise<DatasetScore[]> {
+    const [late, classified] = await Promise.all([lateDatasets(this.#reading), this.#classifiedAmong(sketches)]);
+    return Promise.all(sketches.map((sketch) => this.#score(sketch, late.has(sketch.key), classified.has(sketch.key))));
+  }
+
+  async #score(sketch: Sketch, late: boolean, isClassified: boolean): Promise<DatasetScore> {
+    const { key, quality } = sketch;
     const reading = this.#reading;
     const { tier, schemas = [], serviceLevels = [] } = this.promises.datasets.get(key) ?? {};
-    const [names, owners, tests, deadlines, symptoms, fillers, isClassified, weaknesses] = await Promise.all([
-      namesOf(reading, key),
-      currentOwnersOf(reading, key),
-      testsOf(reading, key, this.#isForMany ? TOUCHES_SEARCHED.forMany : TOUCHES_SEARCHED.forOne),
+    const [owners, tests, deadlines, gaps, weaknesses] = await Promise.all([
+      ownersOf(reading, sketch),
+      this.#isForMany ? RECENT_TESTS.get(reading, key) : testsOf(reading, key, TOUCHES_SEARCHED.forOne),
       this.#deadlines(key),
-      symptomsOf(reading, dataset),
-      this.#held.behind(key),
-      this.#isClassified(dataset),
+      COLUMN_LINEAGE_GAPS.get(reading, key),
       tier === "gold" ? this.#foundations.of(key) : [],
     ]);
     const promisedTexts = (this.promises.contractsOf.get(key) ?? []).flatMap(({ description, objects }) =>
@@ -102,23 +101,22 @@ export class Scorer {
     );
     const met: Record<Requirement, boolean> = {
       owner: owners.length > 0,
-      description: [describedBy(names).description, ...promisedTexts].some((text) => text?.trim()),
+      description: sketch.isDescribed || promisedTexts.some((text) => text?.trim()),
       classification: isClassified,
-      columnLineage: columnLineageGaps(fillers, dataset).length === 0,
+      columnLineage: gaps === undefined,
       retention: serviceLevels.some(({ kind }) => kind === "RETENTION") || this.#retained().has(key),
       contract: schemas.length > 0,
-      tests: tests.length > 0,
+      tests: tests.total > 0,
     };
     const required = this.promises.governance.tiers.flatMap(({ name, requires }) => (name === tier ? requires : []));
-    const [stamp = "", metrics] = newestOf(names.map(({ about }) => about)).quality ?? [];
     return {
-      dataset,
+      key,
       tier,
       owners,
       deadlines,
-      late: symptoms.some(({ kind }) => kind === "LATE"),
-      tests: { met: tests.filter(({ assertion }) => assertion.success).length, total: tests.length },
-      quality: metrics ? qualityOf(metrics, timeOf(stamp)) : undefined,
+      late,
+      tests,
+      quality: quality && qualityOf(quality.metrics, quality.at),
       checklist: ITEMS.map(([word, item]) => ({ item, met: met[word], required: required.includes(word) })),
       restsOn: weaknesses.slice(0, WEAKNESSES_LISTED),
       restsOnTotal: weaknesses.length,
@@ -146,19 +144,36 @@ export class Scorer {
     return keys;
   }
 
-  /** It or a column has such a tag, its own or inherited. One dataset is followed up, and for many the tags are followed down. */
-  async #isClassified(dataset: Dataset): Promise<boolean> {
+  /** They or a column have such a tag, their own or inherited. A few datasets are followed up, and for many the tags are followed down. */
+  async #classifiedAmong(sketches: readonly Sketch[]): Promise<ReadonlySet<Key>> {
+    if (sketches.length > MOST_FOLLOWED_UP) return this.#allClassified();
     const reading = this.#reading;
-    if (this.#isForMany) {
-      const reached = await reading.once("classified", async () => {
-        const reaches = await Promise.all(CLASSIFYING_TAGS.map((key) => reachOf(reading, key)));
-        this.truncated ||= reaches.some(({ truncated }) => truncated);
-        return new Set(reaches.flatMap(({ tags }) => tags.map(({ asset }) => asset.dataset.key)));
-      });
-      return reached.has(dataset.key);
+    const found = sketches.map(async ({ key }) => {
+      const dataset = await datasetAt(reading, key);
+      const assets = [undefined, ...dataset.columns.map(({ name }) => name)].map((column) => assetOf(dataset, column));
+      const tags: TagValue[] = (await Promise.all(assets.map((asset) => tagsOfAsset(reading, asset)))).flat();
+      return tags.some((tag) => CLASSIFYING_TAGS.includes(keyId(tag.key))) ? [key] : [];
+    });
+    try {
+      return new Set((await Promise.all(found)).flat());
+    } catch (error) {
+      // Too many columns lie upstream.
+      if (error instanceof QueryError && this.#isForMany) return this.#allClassified();
+      throw error;
     }
-    const assets = [undefined, ...dataset.columns.map(({ name }) => name)].map((column) => assetOf(dataset, column));
-    const tags: TagValue[] = (await Promise.all(assets.map((asset) => tagsOfAsset(reading, asset)))).flat();
-    return tags.some(({ key }) => CLASSIFYING_TAGS.includes(keyId(key)));
   }
+
+  #allClassified(): Promise<Set<Key>> {
+    return this.#reading.once("classified", async () => {
+      const reaches = await Promise.all(CLASSIFYING_TAGS.map((key) => reachOf(this.#reading, key)));
+      this.truncated ||= reaches.some(({ truncated }) => truncated);
+      return new Set(reaches.flatMap(({ tags }) => tags.map(({ asset }) => asset.dataset.key)));
+    });
+  }
+}
+
+/** By an open incident. Hidden ones are among them. */
+async function lateDatasets(reading: Reading): Promise<Set<Key | undefined>> {
+  const symptoms = (await allOpen(reading)).flatMap((incident) => incident.symptoms);
+  return new Set(symptoms.flatMap(({ kind, endedAt, dataset }) => (kind === "LATE" && endedAt === undefined ? dataset : [])));
 }

@@ -1,0 +1,75 @@
+import DataLoader from "dataloader";
+import type { Reading } from "../../graph/read/reading.js";
+import { createContentCache } from "../../graph/store/records.js";
+import type { Key } from "../../model/hash.js";
+import { type Basis, stockOf } from "./stock.js";
+
+/** So many results are worked out together, and then the rows that they read are let go. */
+const RESULTS_AT_ONCE = 200;
+const USUAL_ROOM = 60_000;
+
+interface ShelfRules<Subject, Value> {
+  /** It may not depend on the time, and nobody may change its result. */
+  work(reading: Reading, subject: Subject): Promise<Value>;
+  basis: Basis;
+  /** For the basis `dataset`: the jobs whose records it has read too. */
+  jobsOf?(value: Value): readonly Key[] | undefined;
+  /** False for a result that rests on more. */
+  lasts?(value: Value, subject: Subject): boolean;
+  /** By default, the subject itself. */
+  idOf?(subject: Subject): string;
+  /** The shelf holds results up to this weight. By default, each weighs one. */
+  room?: number;
+  weightOf?(value: Value): number;
+}
+
+/**
+ * Small results, such as one for each dataset, each kept until the journal lists what it rests on. A question about the whole
+ * warehouse then reads only what has changed since it was last asked.
+ */
+export class Shelf<Subject, Value> {
+  readonly #rules: Required<ShelfRules<Subject, Value>>;
+  readonly #loaders = new WeakMap<Reading, DataLoader<Subject, Value, string>>();
+
+  constructor(rules: ShelfRules<Subject, Value>) {
+    this.#rules = { jobsOf: () => undefined, lasts: () => true, idOf: String, room: USUAL_ROOM, weightOf: () => 1, ...rules };
+  }
+
+  get(reading: Reading, subject: Subject): Promise<Value> {
+    const loader =
+      this.#loaders.get(reading) ?? new DataLoader((all) => this.getAll(reading, all), { cacheKeyFn: this.#rules.idOf });
+    this.#loaders.set(reading, loader);
+    return loader.load(subject);
+  }
+
+  async getAll(reading: Reading, subjects: readonly Subject[]): Promise<Value[]> {
+    const { work, basis, lasts, jobsOf, idOf, room, weightOf } = this.#rules;
+    const stock = await stockOf(reading);
+    const kept = stock.entriesOf(this, basis, room);
+    const values: Value[] = [];
+    while (values.length < subjects.length) {
+      const missing = await reading.compute(() => {
+        const indexes: number[] = [];
+        while (values.length < subjects.length && indexes.length < RESULTS_AT_ONCE) {
+          const entry = kept.get(idOf(subjects[values.length] as Subject));
+          if (!entry) indexes.push(values.length);
+          values.push(entry?.value as Value);
+        }
+        return indexes;
+      });
+      if (missing.length === 0) break;
+      const { turn } = stock;
+      const batch = reading.apart(basis === "content" ? createContentCache() : stock.outlines);
+      const results = missing.map(async (index) => {
+        const subject = subjects[index] as Subject;
+        const value = await work(batch, subject);
+        values[index] = value;
+        // Another request may have heard of a change to what this one had read by then.
+        if ((basis === "content" || turn === stock.turn) && lasts(value, subject))
+          kept.set(idOf(subject), { value, jobs: jobsOf(value) }, { size: weightOf(value) });
+      });
+      await Promise.all(results);
+    }
+    return values;
+  }
+}

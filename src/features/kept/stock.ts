@@ -1,0 +1,105 @@
+import { LRUCache } from "lru-cache";
+import { ENVIRONMENTS_ROW } from "../../graph/environments.js";
+import type { Reading } from "../../graph/read/reading.js";
+import { createContentCache } from "../../graph/store/records.js";
+import type { Store } from "../../graph/store/store.js";
+import type { Key } from "../../model/hash.js";
+import { once } from "../../model/once.js";
+import { type JournalNews, RESHAPES, RUNS } from "../reshapes/journal.js";
+
+/**
+ * What a result rests on, by its id: all that is said of a `dataset`, only its `shape`, which ordinary runs leave alone, the costs
+ * of a `day`, or `content`, which never changes.
+ */
+export type Basis = "dataset" | "shape" | "day" | "content";
+
+export interface Entry {
+  value: unknown;
+  /** The jobs whose records it rests on too. */
+  jobs?: readonly Key[];
+}
+
+type Entries = LRUCache<string, Entry>;
+type News = JournalNews<string>;
+
+/** The journals reach only so many commits back, so they are also followed while nobody asks. */
+const FOLLOW_MILLISECONDS = 5000;
+
+/** What the shelves hold of one graph. */
+export class Stock {
+  /** Apart from other content, so that no walk of columns pushes them out. */
+  readonly outlines = createContentCache();
+  /** It rises whenever the journals have listed something. */
+  turn = 0;
+  readonly #shelves: Record<Basis, Map<object, Entries>> = {
+    dataset: new Map(),
+    shape: new Map(),
+    day: new Map(),
+    content: new Map(),
+  };
+  #heard: { reshapes: News; runs: News; environments: string | undefined } | undefined;
+
+  entriesOf(shelf: object, basis: Basis, room: number): Entries {
+    return once(this.#shelves[basis], shelf, () => new LRUCache({ maxSize: room }));
+  }
+
+  /** Takes off the shelves whatever has changed since the last call. */
+  async follow(store: Store): Promise<void> {
+    const heard = this.#heard;
+    const [reshapes, runs, [rules]] = await Promise.all([
+      RESHAPES.since(store, heard?.reshapes.place),
+      RUNS.since(store, heard?.runs.place),
+      store.get("environments", [{ group: ENVIRONMENTS_ROW, order: "" }]),
+    ]);
+    const environments = JSON.stringify(rules);
+    const changesIn = (news: News, last: News | undefined): Partial<Record<string, string[]>> | undefined =>
+      news.changes ?? (news.revision === last?.revision && !news.place && !last.place ? {} : undefined);
+    const shapes = environments === heard?.environments ? changesIn(reshapes, heard?.reshapes) : undefined;
+    const ran = changesIn(runs, heard?.runs);
+    const reshaped = shapes && [...(shapes.datasets ?? []), ...(shapes.outputs ?? [])];
+    this.#drop("shape", reshaped);
+    this.#drop("dataset", reshaped && ran && [...reshaped, ...(ran.touched ?? [])]);
+    this.#drop("day", ran && (ran.costDays ?? []));
+    if (ran?.jobs?.length) this.#dropResultsOf(new Set(ran.jobs));
+    this.#heard = { reshapes, runs, environments };
+  }
+
+  /** With no ids, all. */
+  #drop(basis: Basis, ids: readonly string[] | undefined): void {
+    if (ids?.length !== 0) this.turn++;
+    for (const entries of this.#shelves[basis].values()) {
+      if (!ids) entries.clear();
+      for (const id of ids ?? []) entries.delete(id);
+    }
+  }
+
+  #dropResultsOf(changed: ReadonlySet<Key>): void {
+    const stale: string[] = [];
+    for (const entries of this.#shelves.dataset.values())
+      entries.forEach(({ jobs }, id) => {
+        if (jobs?.some((job) => changed.has(job))) stale.push(id);
+      });
+    this.turn++;
+    this.#drop("dataset", stale);
+  }
+}
+
+let shared: { store: Store; stock: Stock; timer: NodeJS.Timeout } | undefined;
+
+/** Up to date. A limited reader sees other rows, so it gets a stock of its own, for one request. */
+export function stockOf(reading: Reading): Promise<Stock> {
+  return reading.once("stock", async () => {
+    const { store, veil, rebuilding } = reading;
+    if (veil || rebuilding) return new Stock();
+    if (shared?.store !== store) {
+      const stock = new Stock();
+      clearInterval(shared?.timer);
+      // If the store fails here, the next question hears of that.
+      const timer = setInterval(() => stock.follow(store).catch(() => undefined), FOLLOW_MILLISECONDS).unref();
+      shared = { store, stock, timer };
+    }
+    const { stock } = shared;
+    await stock.follow(store);
+    return stock;
+  });
+}
