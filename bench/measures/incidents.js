@@ -57,7 +57,7 @@ async function timeToIncident(server, { namespace, built }, name) {
     const { nodes } = await query(server, "{ incidents(kind: RUN_FAILED) { nodes { symptoms { job { name } } } } }");
     return nodes.some(({ symptoms }) => symptoms.some((symptom) => symptom.job?.name === job.name));
   };
-  await waitUntil("the incident is open", isOpen, 100);
+  await waitUntil("the incident is open", isOpen, 200);
   return performance.now() - startedAt;
 }
 

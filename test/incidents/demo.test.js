@@ -68,9 +68,9 @@ test("open incidents can be ordered by their reach, as the reader sees it, and p
     ({ datasetCount, dashboards, consumers }) => 100 * (dashboards.length + consumers.length) + datasetCount,
   );
   expect([all[0].kind, widths]).toEqual(["LATE", widths.toSorted((a, b) => b - a)]);
-  const limited = as(server, await createKey(admin, "stock", ["READER"], { datasets: ["*carrier_scores", "*stock.*"] }));
+  const limited = as(server, await createKey(admin, "stock", ["READER"], { datasets: ["*shipments", "*stock.*"] }));
   const { nodes } = await page(limited);
-  expect(nodes[0].datasetCount).toBeGreaterThan(1);
+  expect(nodes[0]).toMatchObject({ kind: "CONTRACT_BROKEN", consumers: ["Web shop"] });
   expect(nodes.find(({ kind }) => kind === "LATE")).toMatchObject({ datasetCount: 1, dashboards: [] });
 });
 

@@ -110,6 +110,20 @@ test("a dataset that arrives or changes gets its promises without a pass over al
   expect((await promisesOf(scene.read())).notices).toEqual([]);
 });
 
+test("promises are matched anew for a new column only if a rule names one", async () => {
+  const scene = await begin(governed({ consumers: [{ name: "Tax", reads: "raw.vat" }] }));
+  const load = async (table, hour, columns) => {
+    scene.builds(table, [], hour, { outputs: [scene.table(table, columns)] });
+    await scene.open();
+    return promisesOf(scene.read());
+  };
+  await load("apart", 9, "id");
+  const before = await load("raw", 9, "id");
+  expect(before.notices).toMatchObject([{ kind: "UNMATCHED" }]);
+  expect(await load("apart", 8, "id more")).toBe(before);
+  expect((await load("raw", 8, "id vat")).notices).toEqual([]);
+});
+
 describe("the governance rules", () => {
   const tagged = (scene) =>
     scene.table("people", "id email", { tags: { tags: [{ key: "pii", value: "email", field: "email" }] } });

@@ -141,10 +141,10 @@ describe("names", () => {
   ];
   const names = DATASETS.map((key) => {
     const [namespace, name] = key.split(" ");
-    const dataset = { key, namespace, name, columns: "list" };
+    const dataset = { key, namespace, name };
     return { namespace, name, dataset, lower: name.toLowerCase(), normal: normalNamespace(namespace) };
   });
-  const catalog = new Catalog(new Map([["all", { names }]]));
+  const catalog = Object.assign(new Catalog(new Map([["all", { names }]])), { columnsOf: () => "list" });
 
   test.each([
     [{ type: "postgresql", host: "DB", database: "shop", schema: "sales" }, 0],

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { describedBy, namesOf } from "../../graph/store/datasets.js";
 import { DROPPED_DATASETS } from "../../graph/store/listings.js";
 import type { Records } from "../../graph/store/records.js";
@@ -15,8 +16,6 @@ import { RESHAPES } from "../reshapes/journal.js";
 export interface CatalogDataset extends Name {
   key: Key;
   isDropped: boolean;
-  /** In `columnLists`. */
-  columns?: Key;
   dbt?: DbtPromises;
 }
 
@@ -32,8 +31,7 @@ export interface CatalogName extends Name {
 interface Shard {
   digest: Key | undefined;
   names: CatalogName[];
-  /** By dataset: its `datasetMember`. */
-  members?: Map<Key, string | undefined>;
+  datasets?: Map<Key, ReadDataset>;
 }
 
 const ROWS_AT_ONCE = 5000;
@@ -49,12 +47,22 @@ export class Catalog {
   readonly #byLastPart: Map<string, CatalogName[]>;
   readonly #place: JournalPlace | undefined;
 
-  constructor(shards: ReadonlyMap<string, Shard> = new Map(), place?: JournalPlace) {
+  /** Given one with the `sameNames`, its `names` are that very list. Most changes are only to columns. */
+  constructor(shards: ReadonlyMap<string, Shard> = new Map(), place?: JournalPlace, sameNames?: Catalog) {
     this.#shards = shards;
     this.#place = place;
-    this.names = [...shards.values()].flatMap(({ names }) => names);
+    this.names = sameNames?.names ?? [...shards.values()].flatMap(({ names }) => names);
     this.digests = Object.fromEntries([...shards].map(([shard, { digest }]) => [shard, digest]));
-    this.#byLastPart = groupedBy(this.names, ({ lower }) => lastPartOf(lower));
+    this.#byLastPart = sameNames ? sameNames.#byLastPart : groupedBy(this.names, ({ lower }) => lastPartOf(lower));
+  }
+
+  /** In `columnLists`. */
+  columnsOf(key: Key): Key | undefined {
+    return this.#known(key)?.columns;
+  }
+
+  #known(key: Key): ReadDataset | undefined {
+    return this.#shards.get(shardOf(key))?.datasets?.get(key);
   }
 
   /** Those that are this name, or whose last parts are, in any case. */
@@ -82,22 +90,23 @@ export class Catalog {
     const shards = new Map([...this.#shards].filter(([shard]) => !stale.has(shard)));
     for (const [shard, all] of groupedBy(read, ({ key }) => shardOf(key))) {
       const before = shards.get(shard);
-      const members = new Map(before?.members);
-      const digest = toggled(
-        before?.digest,
-        all.flatMap(({ key, member }) => [members.get(key), member]),
-      );
-      for (const { key, member } of all) members.set(key, member);
-      const others = before?.names.filter(({ dataset }) => !keys.has(dataset.key)) ?? [];
-      shards.set(shard, { digest, members, names: [...others, ...all.flatMap(({ names }) => names)] });
+      const datasets = new Map(before?.datasets);
+      const members = all.flatMap(({ key, member }) => [datasets.get(key)?.member, member]);
+      for (const dataset of all) datasets.set(dataset.key, dataset);
+      const names = [...datasets.values()].flatMap((dataset) => dataset.names);
+      shards.set(shard, { digest: toggled(before?.digest, members), datasets, names });
     }
-    return new Catalog(shards, place);
+    const hasSameNames =
+      stale.size === 0 && read.every(({ key, names }) => isDeepStrictEqual(names, this.#known(key)?.names ?? []));
+    return new Catalog(shards, place, hasSameNames ? this : undefined);
   }
 }
 
 interface ReadDataset {
   key: Key;
   member: string | undefined;
+  /** In `columnLists`. */
+  columns?: Key;
   names: CatalogName[];
 }
 
@@ -111,7 +120,6 @@ async function readDataset(records: Records, key: Key, normals: Map<string, stri
     namespace: record.namespace,
     name: record.name,
     isDropped: state?.dropped ?? false,
-    columns: state?.columns,
     // dbt no longer has a table that it has abandoned.
     dbt: state?.abandoned ? undefined : describedBy(all).dbtPromises,
   };
@@ -122,5 +130,5 @@ async function readDataset(records: Records, key: Key, normals: Map<string, stri
     lower: name.replace(/^\/+/, "").toLowerCase(),
     normal: once(normals, namespace, () => normalNamespace(namespace)),
   }));
-  return { key, member: datasetMember(key, record.indexed), names };
+  return { key, member: datasetMember(key, record.indexed), columns: state?.columns, names };
 }

@@ -9,11 +9,19 @@ import { AppliedDocuments, PROMISE, type PromiseDocument } from "./documents.js"
 import { NameResolver } from "./name-resolver.js";
 import { type Promises, resolvePromises } from "./resolve.js";
 
+/** Promises, and all that they were worked out from. */
+interface Match {
+  promises: Promises;
+  names: Catalog["names"];
+  columnsRead: NameResolver["columnsRead"];
+  settings: string;
+}
+
 /**
  * The revision changes with every event, and promises only with the documents and the datasets' names and columns. So this
  * thread keeps what it last worked out, under the digests of what it read. Readings here must see the whole graph.
  */
-const kept: { documents: AppliedDocuments; catalog: Catalog; version?: string; promises?: Promises } = {
+const kept: { documents: AppliedDocuments; catalog: Catalog; version?: string; match?: Match } = {
   documents: new AppliedDocuments(),
   catalog: new Catalog(),
 };
@@ -53,6 +61,10 @@ export function hasContracts(whole: Reading): Promise<boolean> {
   return perRevision(whole, "has contracts", async () => (await appliedDocuments(whole)).some(({ contract }) => contract));
 }
 
+function stillHolds({ names, columnsRead }: Match, catalog: Catalog): boolean {
+  return names === catalog.names && [...columnsRead].every(([key, columns]) => catalog.columnsOf(key) === columns);
+}
+
 export function wholePromises(whole: Reading): Promise<Promises> {
   return perRevision(whole, "promises", async () => {
     const records = recordsOf(whole);
@@ -67,17 +79,22 @@ export function wholePromises(whole: Reading): Promise<Promises> {
         whole.naming,
       );
     const wanted = versionOf(digests.deeds[PROMISE.name], digests.datasets);
-    if (kept.promises && kept.version === wanted) return kept.promises;
+    if (kept.match && kept.version === wanted) return kept.match.promises;
 
     const work = async (): Promise<Promises> => {
       const [documents, catalog] = await Promise.all([
         kept.documents.updated(records, digests.deeds[PROMISE.name]),
         kept.catalog.updated(records, digests.datasets),
       ]);
-      const resolver = new NameResolver(catalog, records, new Environments(environments), whole.naming);
-      const promises = await resolvePromises(documents.all, resolver);
-      Object.assign(kept, { documents, catalog, promises, version: versionOf(documents.digest, catalog.digests) });
-      return promises;
+      const settings = versionOf(documents.digest, {});
+      let { match } = kept;
+      if (!match || match.settings !== settings || !stillHolds(match, catalog)) {
+        const resolver = new NameResolver(catalog, records, new Environments(environments), whole.naming);
+        const promises = await resolvePromises(documents.all, resolver);
+        match = { promises, names: catalog.names, columnsRead: resolver.columnsRead, settings };
+      }
+      Object.assign(kept, { documents, catalog, match, version: versionOf(documents.digest, catalog.digests) });
+      return match.promises;
     };
     const result = underWay.get(wanted) ?? work().finally(() => underWay.delete(wanted));
     underWay.set(wanted, result);

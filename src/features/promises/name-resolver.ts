@@ -2,10 +2,12 @@ import { columnList } from "../../graph/store/datasets.js";
 import type { Records } from "../../graph/store/records.js";
 import { spellerOf } from "../../model/columns.js";
 import { type Environments, PRODUCTION } from "../../model/environments.js";
+import type { Key } from "../../model/hash.js";
 import { wildcardTest } from "../../model/name-patterns.js";
 import { compareNames, compareText } from "../../model/names.js";
 import { aliasedNamespace, type NamingRules, normalNamespace, platformOf } from "../../model/naming.js";
 import { once } from "../../model/once.js";
+import type { Column } from "../../model/records.js";
 import type { Catalog, CatalogDataset, CatalogName } from "./catalog.js";
 import type { NamePattern } from "./name-pattern.js";
 
@@ -29,6 +31,8 @@ const DEEPEST_FIELD = 12;
 export class NameResolver {
   readonly catalog: Catalog;
   readonly naming: NamingRules;
+  /** By dataset: each list of columns that its answers so far rest on. */
+  readonly columnsRead = new Map<Key, Key | undefined>();
   readonly #records: Records;
   readonly #environments: Environments;
   readonly #resolved = new Map<string, Promise<Resolution>>();
@@ -64,6 +68,12 @@ export class NameResolver {
     const spellings = new Set(best.map(({ normal, lower }) => `${normal} ${lower}`));
     const exact = spellings.size === 1 ? best.filter(({ name }) => name.endsWith(typed)) : [];
     return resolution((exact.length > 0 ? exact : best).map(targetOf), true);
+  }
+
+  #columnsOf({ key }: CatalogDataset): Promise<Column[]> {
+    const list = this.catalog.columnsOf(key);
+    this.columnsRead.set(key, list);
+    return columnList(this.#records, list);
   }
 
   #named(text: string): CatalogName[] {
@@ -107,7 +117,7 @@ export class NameResolver {
         const names = await Promise.all(
           (isNamespace(table) ? [] : this.#named(table)).map(async (name) => ({
             ...name,
-            column: spellerOf(await columnList(this.#records, name.dataset.columns)).find(text.slice(dot + 1)),
+            column: spellerOf(await this.#columnsOf(name.dataset)).find(text.slice(dot + 1)),
           })),
         );
         return this.theOneOf(
@@ -124,7 +134,7 @@ export class NameResolver {
     const start = /^([^*./]+)\./.exec(pattern)?.[1]?.toLowerCase() ?? "";
     const names = this.catalog.names.filter(({ lower }) => pattern.includes("/") || lower.includes(start));
     const end = /[^*.]*$/.exec(pattern.toLowerCase())?.[0] ?? "";
-    const lists = await Promise.all(names.map(({ dataset }) => columnList(this.#records, dataset.columns)));
+    const lists = await Promise.all(names.map(({ dataset }) => this.#columnsOf(dataset)));
     return names.flatMap((name, index) =>
       (lists[index] ?? [])
         .filter((column) => column.name.toLowerCase().endsWith(end))

@@ -7,9 +7,9 @@ import { JOINED_RUNS } from "../../../model/observed.js";
 import { once } from "../../../model/once.js";
 import { NO_OUTPUT, type Statement, type Touch } from "../../../model/records.js";
 import { timeOf } from "../../../model/stamp.js";
-import { now } from "../../../model/time.js";
+import { type Micros, now } from "../../../model/time.js";
 import { isFailure } from "../../changes/run-changes.js";
-import { departsFrom, VOLUMES_COMPARED, volumeOf } from "../../changes/volumes.js";
+import { departsFrom, isAlike, VOLUMES_COMPARED, volumeOf } from "../../changes/volumes.js";
 import { isRunReading } from "../../reads/reading-runs.js";
 import type { Reshaping } from "../../reshapes/shapes.js";
 import { type Examined, unexamined } from "../examine/examine.js";
@@ -19,6 +19,13 @@ import { type Finding, LIFETIME } from "../findings.js";
 
 const LISTS_OF_RUNS = new Set([ALL_RUNS, FAILED_RUNS, FAILURES, JOINED_RUNS]);
 const MOST_EVIDENCE = 200;
+
+/** Adds to a list, oldest first, that keeps the newest so many. It is done for every run, so the list is changed in place. */
+function withNewest<Item>(list: Item[], item: Item, timeOfItem: (item: Item) => Micros, most: number): Item[] {
+  list.splice(list.findLastIndex((one) => timeOfItem(one) <= timeOfItem(item)) + 1, 0, item);
+  if (list.length > most) list.shift();
+  return list;
+}
 
 /**
  * What is known of each dataset, kept in step with the graph's commits. A run that went as usual is noted from the commit alone.
@@ -32,6 +39,8 @@ export class Ledger {
   readonly doubted = new Map<Key, string[]>();
   /** The jobs that are to be examined, or whose outputs are. */
   readonly doubtedJobs = new Set<Key>();
+  /** Those whose sources were known, and are to be traced again. */
+  readonly untraced = new Set<Key>();
   /** Being examined. What is noted of them meanwhile would be lost. */
   readonly inHand = new Set<Key>();
   /** The jobs of the runs that have failed, and are not made good. */
@@ -56,6 +65,7 @@ export class Ledger {
   }
 
   put(key: Key, facts: Examined): void {
+    if (!facts.sources && this.datasets.get(key)?.sources) this.untraced.add(key);
     this.datasets.set(key, facts);
     if (facts.findings.length > 0 || facts.habit || facts.mayDrift) this.suspects.add(key);
     else this.suspects.delete(key);
@@ -96,7 +106,7 @@ export class Ledger {
   }
 
   noteReshaping({ records, flows }: Reshaping): void {
-    for (const { output } of flows) this.#factsOf(output).sources = undefined;
+    for (const { output } of flows) this.#forgetSources(output, this.#factsOf(output));
     for (const { key, record } of records) {
       if (this.#factsOf(key).isExamined || (record && hasChangedLately(record, now()))) this.doubt(key);
       this.hasDbtPromises ||= Boolean(record?.about.dbtPromises?.[1]);
@@ -124,12 +134,12 @@ export class Ledger {
     const volume = volumeOf(order, touch);
     const last = facts.volumes.at(-1);
     if (!volume || (volume.at === last?.at && volume.rowCount === last.rowCount)) return;
-    const volumes = [...facts.volumes, volume].sort((a, b) => a.at - b.at).slice(-VOLUMES_COMPARED - 1);
+    const volumes = withNewest(facts.volumes, volume, ({ at }) => at, VOLUMES_COMPARED + 1);
     const newest = volumes.at(-1) ?? volume;
     const isMixed = facts.hasSeveralWriters || (facts.job ?? job) !== job;
-    facts.volumes = volumes;
-    if (newest.at > now() - LIFETIME && (isMixed || departsFrom(volumes.slice(0, -1), newest.rowCount) !== undefined))
-      this.doubt(key);
+    const isSteady = !isMixed && volumes.every(({ rowCount }) => isAlike(newest.rowCount, rowCount));
+    if (isSteady || newest.at <= now() - LIFETIME) return;
+    if (isMixed || departsFrom(volumes.slice(0, -1), newest.rowCount) !== undefined) this.doubt(key);
   }
 
   #noteWrite([job, key]: [Key, Key], order: string, write: Statement | undefined): void {
@@ -142,7 +152,7 @@ export class Ledger {
     // The write may be an old one, after which it is as late as it was.
     if (this.late.has(key)) this.doubt(key);
     facts.hasSeveralWriters ||= (facts.job ?? job) !== job;
-    facts.writes = [...facts.writes, time].sort((a, b) => a - b).slice(-WRITES_KEPT);
+    withNewest(facts.writes, time, Number, WRITES_KEPT);
     if (time === facts.writes.at(-1)) facts.job = job;
     // A write that keeps the pace only puts deadlines off, and the evaluator will look again at the old ones.
     const mayMatter = this.late.size > 0 || facts.paceHoldsUntil === undefined || facts.hasSeveralWriters === true;
@@ -150,6 +160,11 @@ export class Ledger {
     facts.habit = undefined;
     facts.paceHoldsUntil = facts.follows ? undefined : paceHoldsUntil(facts.writes);
     // One of its jobs may have taken over from another by now.
-    if (facts.hasSeveralWriters) facts.sources = undefined;
+    if (facts.hasSeveralWriters) this.#forgetSources(key, facts);
+  }
+
+  #forgetSources(key: Key, facts: Examined): void {
+    if (facts.sources) this.untraced.add(key);
+    facts.sources = undefined;
   }
 }

@@ -30,7 +30,7 @@ function endsOf(promises: DatasetPromises): Micros[] {
   return [endOfLifeOf(promises), ...promises.deprecations.map(({ endOfLife = Infinity }) => endOfLife)];
 }
 
-/** Promises are matched anew whenever any dataset's columns change, but a contract's own lists stay. */
+/** Promises are matched anew whenever a dataset arrives, but a contract's own lists stay. */
 const columnDigests = new WeakMap<object, Key>();
 
 function digestOf({ promisedIn, columns }: PromisedSchema): string {
@@ -89,7 +89,7 @@ export class Survey {
     const { ledger } = this;
     const { isReshaped, isCorrected } = ledger;
     ledger.isReshaped = ledger.isCorrected = false;
-    this.#takePromises(occasion);
+    const arePromisesNew = this.#takePromises(occasion);
     const jobs = [...ledger.doubtedJobs];
     ledger.doubtedJobs.clear();
     await this.#inParts(occasion, jobs, (examiner, job) => this.#examineJob(examiner, job));
@@ -100,7 +100,9 @@ export class Survey {
     const swept = [...this.#unswept].slice(0, SWEPT_IN_A_ROUND);
     const keys = new Set([...ledger.doubted.keys(), ...troubled, ...this.quietBetween(quietFrom, occasion.knownUntil), ...swept]);
     await this.#inParts(occasion, [...keys], (examiner, key) => this.#examine(examiner, key));
-    await this.traceAbove(occasion, this.promised.keys());
+    const untraced = [...ledger.untraced];
+    ledger.untraced.clear();
+    await this.traceAbove(occasion, arePromisesNew ? [...this.promised.keys(), ...untraced] : untraced);
   }
 
   /** Makes sure that these datasets and all above them are known. False when they were. */
@@ -125,16 +127,20 @@ export class Survey {
     for (let frontier = unknownFrom(starts); frontier.length > 0; frontier = unknownFrom(above(frontier))) {
       hasTraced = true;
       await this.#inParts(occasion, frontier, async (examiner, key) => {
+        // Should this fail, the next round tries again.
+        this.ledger.untraced.add(key);
         if (!datasets.get(key)?.isExamined) await this.#examine(examiner, key);
         const sources = await examiner.sourcesOf(key);
         this.ledger.put(key, Object.assign(datasets.get(key) ?? unexamined(), { sources }));
+        this.ledger.untraced.delete(key);
       });
     }
     return hasTraced;
   }
 
-  #takePromises({ promises, now }: Occasion): void {
-    if (promises === this.#promises && now < this.promisesHoldUntil) return;
+  /** False when they are as they were. */
+  #takePromises({ promises, now }: Occasion): boolean {
+    if (promises === this.#promises && now < this.promisesHoldUntil) return false;
     this.#promises = promises;
     const all = [...(promises?.datasets ?? [])];
     const ends = all.flatMap(([, one]) => endsOf(one));
@@ -153,6 +159,7 @@ export class Survey {
     for (const key of [...schemas.keys(), ...this.#schemas.keys()])
       if (schemas.get(key) !== this.#schemas.get(key)) this.ledger.doubt(key);
     this.#schemas = schemas;
+    return true;
   }
 
   async #examineJob(examiner: Examiner, job: Key): Promise<void> {

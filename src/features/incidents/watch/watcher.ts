@@ -25,10 +25,10 @@ export interface WatcherParts {
 
 /** A cause and its symptoms often arrive together, so a round waits for a lull, though not for long. In milliseconds. */
 const LULL = { length: 700, longestWait: 5000 };
-/** Beyond this, a round does not wait for the events accepted before it, and judges deadlines only as far as it can. */
-const LONGEST_WAIT_FOR_BACKLOG = 4000;
+/** Once it has been due for so long, a round no longer waits for the events accepted before it, and judges deadlines only as far as it can. */
+const LONGEST_WAIT_FOR_BACKLOG = 8000;
 /** For so long a round has the thread to itself between two steps. With a turn now and then, a short one would take many steps. */
-const SLICE_MILLISECONDS = 200;
+const SLICE = { least: 200, shareOfStep: 0.25, longest: 2000 };
 /** A round is followed by a rest of so many times its slices, and of a share of that once the worker is idle. */
 const REST = { factor: 20, longest: 10_000, shareWhenIdle: 0.2 };
 const RETRY_MILLISECONDS = 5000;
@@ -49,6 +49,7 @@ export class Watcher implements Duty {
   /** The wait that is to move that on. */
   #catchingUp: { since: number; isOver: boolean } | undefined;
   #lastRound = { endedAt: 0, slices: 0 };
+  #steppedAt = Infinity;
   #retryAt = 0;
 
   constructor(parts: WatcherParts, report: (error: unknown) => void) {
@@ -58,11 +59,18 @@ export class Watcher implements Duty {
   }
 
   async step(stopping: AbortSignal): Promise<boolean> {
+    const share = SLICE.shareOfStep * (performance.now() - this.#steppedAt);
+    await this.#work(Math.min(SLICE.longest, Math.max(SLICE.least, share)), stopping);
+    this.#steppedAt = performance.now();
+    return false;
+  }
+
+  async #work(slice: number, stopping: AbortSignal): Promise<void> {
     if (!this.#round) {
-      if (performance.now() < this.#retryAt) return false;
+      if (performance.now() < this.#retryAt) return;
       if (this.#watch?.isSpent || !(await this.#parts.feed.isUnbroken())) this.#discard();
       const watch = this.#watch;
-      if (watch && !(this.#isTime(watch) && (await this.#hasCaughtUp(stopping)))) return false;
+      if (watch && !(this.#isTime(watch) && (await this.#hasCaughtUp(stopping)))) return;
       this.#dueSince = Infinity;
       this.#lastRound.slices = 0;
       this.#round = (watch ? this.#run(watch) : this.#begin())
@@ -73,9 +81,8 @@ export class Watcher implements Duty {
         });
     }
     const startedAt = performance.now();
-    await Promise.race([this.#round, sleep(SLICE_MILLISECONDS)]);
+    await Promise.race([this.#round, sleep(slice)]);
     this.#lastRound.slices += performance.now() - startedAt;
-    return false;
   }
 
   #isTime(watch: Watch): boolean {
@@ -96,7 +103,7 @@ export class Watcher implements Duty {
     if (wait.isOver) this.#catchingUp = undefined;
     // One that ended before this round fell due knows nothing of the events that did so.
     if (wait.isOver) return wait.since >= this.#dueSince;
-    return this.#knownUntil !== undefined && performance.now() > wait.since + LONGEST_WAIT_FOR_BACKLOG;
+    return this.#knownUntil !== undefined && performance.now() > this.#dueSince + LONGEST_WAIT_FOR_BACKLOG;
   }
 
   #catchUp(stopping: AbortSignal): { since: number; isOver: boolean } {
