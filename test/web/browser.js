@@ -94,7 +94,7 @@ export async function expectKeyboardReach(page, scope = "main") {
       (one.closest(".field") && getComputedStyle(one.closest(".field")).boxShadow !== "none");
     const unmarked = [];
     const note = ({ target }) => left.delete(target) && !isMarked(target) && unmarked.push(target);
-    const brief = (list) => [...list].map((one) => one.outerHTML.slice(0, 120));
+    const brief = (list) => [...list].filter((one) => one.isConnected).map((one) => one.outerHTML.slice(0, 120));
     root.focus();
     root.addEventListener("focusin", note);
     return { left, report: () => ({ unreached: brief(left), unmarked: brief(unmarked) }) };

@@ -106,6 +106,7 @@ describeInBrowser("the web app, day to day", (visit) => {
       await shows(region(page, "Changes this week"), "quiet.price was removed");
       await shows(region(page, "Changes this week"), "ledger failed the test");
       await shows(region(page, "Recent failures"), "stoppedAborted");
+      await shows(region(page, "Open incidents"), "stopped Failed run");
     });
 
     test("a trace says what feeds a cycle, a CASE, a count and a wide union, and why nothing does", async () => {

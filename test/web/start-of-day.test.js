@@ -69,7 +69,7 @@ describeInBrowser("the start of the day, on the demo", (visit) => {
       [`/dataset/lineage?${table("marts.dim_customers", { tag: "pii" })}`, "Carries the tag"],
       [`/dataset/impact?${table("delivery.carrier_scores")}`, "Carrier invoices"],
       ["/glossary", "Computed in 2 ways"],
-      ["/scorecard?tier=gold", "1 late now100% of"],
+      ["/scorecard?tier=gold", "1 late now"],
       ["/cost/spending", "The most was"],
       ["/cost/dashboards", "revenue_dashboard"],
       ["/cost/unused", "preferred_suppliers postgres://warehouse:5432The whole table"],
@@ -362,31 +362,15 @@ describeInBrowser("the start of the day, on the demo", (visit) => {
     await expect.poll(() => page.locator("tbody a").allTextContents(), EVENTUALLY).toEqual(["select.shop.stock.levels"]);
   });
 
-  test("in a large warehouse, the scorecard's totals and a dataset's cost wait to be asked for", async () => {
-    const page = await open("ann", "/jobs");
-    const asked = [];
-    await page.route("**/graphql", (route) => {
-      const [, name] = /query (\w+)/.exec(route.request().postData());
-      asked.push(name);
-      return name === "MoreDatasetsThan"
-        ? route.fulfill({ json: { data: { datasets: { pageInfo: { hasNextPage: true } } } } })
-        : route.fallback();
-    });
-    await goTo(page, `${server.url}/scorecard`);
+  test("the scorecard leads from an owner's totals to their datasets, and the policy is listed by namespace", async () => {
+    const page = await open("ann", "/scorecard");
     await shows(region(page, "By dataset"), "Tests (required)");
-    await button(page, "Add up by tier and owner").waitFor();
-    expect(asked).not.toContain("ScoreTotals");
-    await button(page, "Add up by tier and owner").click();
     await button(region(page, "By tier"), "Owner").click();
     await button(region(page, "By owner"), "finance-data").click();
     await expect.poll(() => region(page, "By dataset").locator("tbody tr").count(), EVENTUALLY).toBe(2);
-    expect(asked.filter((name) => name === "ScoreTotals")).toHaveLength(1);
-
-    await goTo(page, `${server.url}/dataset/overview?${table("marts.fct_revenue")}`);
-    await button(page, "Work out its cost").waitFor();
-    expect(asked).not.toContain("DatasetSpending");
-    await button(page, "Work out its cost").click();
-    await shows(region(page, "Cost in the last 30 days"), "Building it3.64 credits");
+    await goTo(page, `${server.url}/governance/policy`);
+    await page.getByLabel("Namespace").selectOption("s3://shop-lake");
+    await expect.poll(() => page.locator("tbody tr").count(), EVENTUALLY).toBe(4);
   });
 
   test("an admin tests a channel, sees what it did not take, and discards that", async () => {

@@ -3,7 +3,7 @@ import { Link } from "wouter";
 import { counted } from "../../client/words";
 import type { IncidentHeadFragment, IncidentKind, IncidentReachFragment, SignFragment } from "../generated/operations";
 import { INCIDENT_KINDS } from "../lib/incidents";
-import { listed, shortLabel } from "../lib/names";
+import { jobLabel, listed, shortLabel } from "../lib/names";
 import { Namesakes } from "../lib/namesakes";
 import { urlOf } from "../lib/urls";
 import { Badge } from "./badges";
@@ -36,8 +36,8 @@ export function IncidentBadges({
   );
 }
 
-export function subjectOfSymptom({ dataset, principal }: SignFragment, namesakes = new Namesakes([])): string {
-  return dataset ? namesakes.label(dataset) : (principal ?? "Unknown dataset");
+export function subjectOfSymptom({ dataset, principal, job }: SignFragment, namesakes = new Namesakes([])): string {
+  return dataset ? namesakes.label(dataset) : (principal ?? (job ? jobLabel(job) : "Unknown dataset"));
 }
 
 /** One line for each cause, with its reach where that was asked for. */

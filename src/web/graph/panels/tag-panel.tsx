@@ -41,18 +41,22 @@ function Undrawn({ picture, tagKey, lit }: { picture: Picture; tagKey: string; l
   const drawn = new Set(picture.nodes.map(({ dataset }) => idOf(dataset)));
   return (
     <Answer to={answer}>
-      {({ exposure: { clear, masked, nodes } }) => {
+      {({ exposure: { clear, masked, nodes, pageInfo } }) => {
         const rest = clear + masked - lit;
         if (rest <= 0) return <p className="muted">Every place that is known to carry it is drawn.</p>;
         const datasets = new Map(nodes.map(({ asset }) => [idOf(asset), nameOf(asset)]));
-        const next = [...datasets.values()].filter((dataset) => !drawn.has(idOf(dataset))).slice(0, MOST_ADDED);
+        const next = [...datasets.values()].filter((dataset) => !drawn.has(idOf(dataset)));
         return (
           <Notice tone="info">
             <p>Only what is drawn is lit. It is in {counted(rest, "more place")}.</p>
-            {next.length > 0 && (
-              <button type="button" className="more" onClick={() => update({ include: [...state.include, ...next] })}>
-                Draw {listed(next, shortLabel, 3)}
-              </button>
+            {pageInfo.hasNextPage || next.length > MOST_ADDED ? (
+              <p>Open a count on a lit card to follow it.</p>
+            ) : (
+              next.length > 0 && (
+                <button type="button" className="more" onClick={() => update({ include: [...state.include, ...next] })}>
+                  Draw {listed(next, shortLabel, 3)}
+                </button>
+              )
             )}
           </Notice>
         );

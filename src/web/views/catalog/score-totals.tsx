@@ -1,16 +1,13 @@
-import { Sigma } from "lucide-react";
 import type { ReactNode } from "react";
 import { counted } from "../../../client/words";
-import { useAnswer } from "../../api/hooks";
-import { useIsSmallWarehouse } from "../../api/warehouse-size";
+import { HEAVY, useAnswer } from "../../api/hooks";
 import { Badge } from "../../components/badges";
 import { Meter, TallyMeter } from "../../components/charts";
 import { Incomplete } from "../../components/completeness";
 import { Choice } from "../../components/controls";
 import { Facts, Figure, Section } from "../../components/layout";
-import { Time } from "../../components/links";
 import { Folded } from "../../components/paging";
-import { Answer, Loading } from "../../components/states";
+import { Answer } from "../../components/states";
 import { Table } from "../../components/table";
 import {
   type GroupScoreFragment,
@@ -18,7 +15,7 @@ import {
   type ScoreTotalsQuery,
   type ScoreTotalsQueryVariables,
 } from "../../generated/operations";
-import { formatNumber, formatShare, sentenceCase } from "../../lib/format";
+import { formatNumber, formatShare, formatTime, sentenceCase } from "../../lib/format";
 import { useParams, useViewState } from "../../lib/urls";
 
 export function qualityOf({ nullShare, duplicateShare }: Pick<GroupScoreFragment, "nullShare" | "duplicateShare">): string {
@@ -26,35 +23,9 @@ export function qualityOf({ nullShare, duplicateShare }: Pick<GroupScoreFragment
   return shares.flatMap(([name, share]) => (share === null ? [] : `${formatShare(share)} ${name}`)).join(", ");
 }
 
-/** The totals read every dataset, so in a large warehouse they are worked out only on request, and do not follow new events. */
 export function ScoreTotals({ filter }: { filter: ScoreTotalsQueryVariables }): ReactNode {
-  const isSmall = useIsSmallWarehouse();
-  const answer = useAnswer(ScoreTotalsDocument, filter, { enabled: isSmall === true });
-  const totals = answer.data?.scorecardTotals;
-  if (isSmall === undefined) return <Loading />;
   return (
-    <>
-      {!isSmall && (
-        <div className="row">
-          <button type="button" className="button" disabled={answer.isFetching} onClick={() => answer.refetch()}>
-            <Sigma size={14} />
-            {totals ? "Add them up again" : "Add up by tier and owner"}
-          </button>
-          <p className="muted">
-            {totals ? (
-              <>
-                As of <Time value={totals.to} />.
-              </>
-            ) : (
-              "This reads every dataset, and takes a while."
-            )}
-          </p>
-        </div>
-      )}
-      {(isSmall || answer.isFetched || answer.isFetching) && (
-        <Answer to={answer}>{({ scorecardTotals }) => <Totals {...scorecardTotals} />}</Answer>
-      )}
-    </>
+    <Answer to={useAnswer(ScoreTotalsDocument, filter, HEAVY)}>{({ scorecardTotals }) => <Totals {...scorecardTotals} />}</Answer>
   );
 }
 
@@ -65,7 +36,7 @@ function Share({ tally: { met, total }, of, that }: { tally: GroupScoreFragment[
   );
 }
 
-function Totals({ all, byTier, byOwner, completeness }: ScoreTotalsQuery["scorecardTotals"]): ReactNode {
+function Totals({ to, all, byTier, byOwner, completeness }: ScoreTotalsQuery["scorecardTotals"]): ReactNode {
   const [, setParams] = useParams();
   const [by, setBy] = useViewState("by");
   const grouping = by === "owner" ? "owner" : "tier";
@@ -85,6 +56,7 @@ function Totals({ all, byTier, byOwner, completeness }: ScoreTotalsQuery["scorec
       <div className="with-side">
         <Section
           title={`By ${grouping}`}
+          note={`As of ${formatTime(to)}.`}
           actions={
             <Choice
               label="Add up by"

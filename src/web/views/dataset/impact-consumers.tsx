@@ -12,6 +12,9 @@ export type Impact = NonNullable<ImpactQuery["impact"]>;
 
 const TONES: Record<Severity, Tone> = { BREAKS: "bad", AFFECTED: "warn", UNKNOWN: "plain" };
 
+export const breakingFirst = (a: { severity: Severity }, b: { severity: Severity }): number =>
+  Number(b.severity === "BREAKS") - Number(a.severity === "BREAKS");
+
 export function SeverityBadge({ severity }: { severity: Severity }): ReactNode {
   return <Badge tone={TONES[severity]}>{sentenceCase(severity)}</Badge>;
 }
@@ -60,7 +63,7 @@ function Reached<T extends { severity: Severity }>({ id, title, note, items, chi
   if (items.length === 0) return null;
   return (
     <Section title={title} count={items.length} note={note}>
-      <FoldedList id={id} items={items}>
+      <FoldedList id={id} items={items.toSorted(breakingFirst)}>
         {(item) => (
           <span className="row">
             <SeverityBadge severity={item.severity} /> {children(item)}

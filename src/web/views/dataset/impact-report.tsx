@@ -14,7 +14,7 @@ import type { Severity } from "../../generated/operations";
 import { formatNumber, plainly } from "../../lib/format";
 import { type AssetName, idOf, isUnnamed, nameOf, shortLabel } from "../../lib/names";
 import { assetUrl } from "../../lib/urls";
-import { type Impact, ImpactConsumers, SeverityBadge } from "./impact-consumers";
+import { breakingFirst, type Impact, ImpactConsumers, SeverityBadge } from "./impact-consumers";
 
 const MOST_COLUMNS = 8;
 
@@ -62,9 +62,7 @@ export function ImpactReport({ asset: subject, impact }: { asset: AssetName; imp
 
 /** Those that break come first. Each keeps its place in the order of rerunning. */
 function Jobs({ jobs }: Pick<Impact, "jobs">): ReactNode {
-  const rows = jobs
-    .map((row, index) => ({ ...row, rerun: index + 1 }))
-    .sort((a, b) => Number(b.severity === "BREAKS") - Number(a.severity === "BREAKS"));
+  const rows = jobs.map((row, index) => ({ ...row, rerun: index + 1 })).sort(breakingFirst);
   return (
     <Section title="Jobs" count={jobs.length}>
       <Folded id="jobs" items={rows}>
@@ -109,7 +107,7 @@ function Datasets({ datasets, consumers }: { datasets: Impact["assets"][] } & Pi
   );
   return (
     <Section title="Datasets and columns" count={rows.length}>
-      <Folded id="datasets" items={rows}>
+      <Folded id="datasets" items={rows.sort(breakingFirst)}>
         {(shown) => (
           <Table
             rows={shown}

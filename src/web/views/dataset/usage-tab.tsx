@@ -22,7 +22,7 @@ const COUNTS: TableColumn<{ reads: CountFragment }>[] = [
     title: "Reads",
     kind: "number",
     cell: ({ reads }) =>
-      `${formatNumber(reads.certain)}${reads.uncertain > 0 ? `, and perhaps ${formatNumber(reads.uncertain)}` : ""}`,
+      `${formatNumber(reads.certain)}${reads.uncertain > 0 ? ` to ${formatNumber(reads.certain + reads.uncertain)}` : ""}`,
   },
   { title: "Last read", kind: "tight", cell: ({ reads }) => reads.lastAt && <Time value={reads.lastAt} ago /> },
 ];

@@ -30,6 +30,8 @@ const DOUBTS: Record<ErasureDoubtReason, string> = {
 
 const FURTHER = "The plan does not lead to them, but a join in some SQL or another of the person's identifiers does.";
 
+const NOT_FOLLOWED = "Joins and other identifiers may lead to more datasets.";
+
 function beyond({ targets, unknown }: Plan, places: readonly MappedPlace[] = []): MappedPlace[] {
   const planned = new Set([...targets, ...unknown].map(({ dataset }) => idOf(dataset)));
   return places.filter((place) => !planned.has(idOf(place)));
@@ -37,7 +39,8 @@ function beyond({ targets, unknown }: Plan, places: readonly MappedPlace[] = [])
 
 const columnsOf = ({ columns }: MappedPlace): string => [...new Set(columns.map(({ column }) => column))].join(", ");
 
-function exportCsv(asset: AssetName, { targets, unknown, upstream, completeness }: Plan, further: readonly MappedPlace[]): void {
+function exportCsv(asset: AssetName, plan: Plan, map: readonly MappedPlace[] | undefined): void {
+  const { targets, unknown, upstream, completeness } = plan;
   downloadCsv(
     `${fullLabel(asset)}-erasure-plan`,
     ["action", "namespace", "name", "column", "owners", "note"],
@@ -60,7 +63,14 @@ function exportCsv(asset: AssetName, { targets, unknown, upstream, completeness 
         owners.join("; "),
         DOUBTS[reason],
       ]),
-      ...further.map((place) => ["check", place.namespace, place.name, columnsOf(place), place.owners.join("; "), FURTHER]),
+      ...beyond(plan, map).map((place) => [
+        "check",
+        place.namespace,
+        place.name,
+        columnsOf(place),
+        place.owners.join("; "),
+        FURTHER,
+      ]),
       ...upstream.map(({ namespace, name, column }) => [
         "plan",
         namespace,
@@ -69,7 +79,7 @@ function exportCsv(asset: AssetName, { targets, unknown, upstream, completeness 
         "",
         "The identifier was copied from here.",
       ]),
-      ...doubtsOf(completeness).map((doubt) => ["incomplete", "", "", "", "", doubt]),
+      ...[...doubtsOf(completeness), ...(map ? [] : [NOT_FOLLOWED])].map((doubt) => ["incomplete", "", "", "", "", doubt]),
     ],
   );
 }
@@ -93,12 +103,7 @@ export function Erasure(): ReactNode {
         />
         <span className="grow roomy">{of.column !== null && <AssetLink asset={of} placed />}</span>
         {plan && (
-          <button
-            type="button"
-            className="button"
-            disabled={map.isLoading}
-            onClick={() => exportCsv(of, plan, beyond(plan, map.data))}
-          >
+          <button type="button" className="button" disabled={map.isLoading} onClick={() => exportCsv(of, plan, map.data)}>
             <Download size={14} />
             Export CSV
           </button>
@@ -117,9 +122,7 @@ export function Erasure(): ReactNode {
             plan && (
               <PlanReport plan={plan}>
                 {isLimited ? (
-                  <Notice tone="info">
-                    Joins and other identifiers may lead to more datasets. Following them needs access to all.
-                  </Notice>
+                  <Notice tone="info">{NOT_FOLLOWED} Following them needs access to all.</Notice>
                 ) : (
                   <Answer to={map}>{(places) => <Further places={beyond(plan, places)} />}</Answer>
                 )}

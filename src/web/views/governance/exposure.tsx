@@ -105,7 +105,7 @@ function Places({ rows }: { rows: ExposureQuery["exposure"]["nodes"] }): ReactNo
                 </p>
               )),
           },
-          {
+          places.some(({ underLabelled }) => underLabelled) && {
             title: "Sensitivity",
             cell: ({ underLabelled: low }) =>
               low && (

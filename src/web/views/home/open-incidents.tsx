@@ -15,10 +15,13 @@ const isTaken = ({ acknowledgement, mute }: Incident): number => Number(Boolean(
 const hurt = ({ dashboards, consumers, deadlinesAtRisk }: Incident): number =>
   dashboards.length + consumers.length + deadlinesAtRisk.length;
 const byUrgency = (a: Incident, b: Incident): number =>
-  isTaken(a) - isTaken(b) || hurt(b) - hurt(a) || b.datasetCount - a.datasetCount;
+  isTaken(a) - isTaken(b) ||
+  hurt(b) - hurt(a) ||
+  b.datasetCount - a.datasetCount ||
+  Date.parse(b.cause.since) - Date.parse(a.cause.since);
 
 export function OpenIncidents(): ReactNode {
-  const answer = useAnswer(IncidentsDocument, { state: "OPEN" }, MINUTELY);
+  const answer = useAnswer(IncidentsDocument, { state: "OPEN", orderBy: "REACH" }, MINUTELY);
   const page = answer.data?.incidents;
   const isLimited = useIsLimited();
   return (
@@ -49,7 +52,7 @@ export function OpenIncidents(): ReactNode {
             </Folded>
             {pageInfo.hasNextPage && (
               <p className="footnote">
-                These are the newest {nodes.length}. <Link href="/incidents">More are open</Link>, and may reach further.
+                These are the {nodes.length} that reach furthest. <Link href="/incidents">More are open.</Link>
               </p>
             )}
           </>

@@ -152,10 +152,10 @@ function Symptoms({ symptoms }: Pick<Incident, "symptoms">): ReactNode {
   return (
     <Section title="What followed from it" count={symptoms.length}>
       <FoldedList id="symptoms" items={symptoms}>
-        {({ kind, summary, dataset, path, since, endedAt }) => (
+        {({ kind, summary, dataset, job, path, since, endedAt }) => (
           <>
             <span className="row close">
-              {dataset && <AssetLink asset={dataset} />}
+              {dataset ? <AssetLink asset={dataset} /> : job && <JobLink job={job} />}
               <IncidentBadge kind={kind} isOver={endedAt !== null} />
               <span className="muted small">
                 {endedAt ? "ended" : "began"} <Time value={endedAt ?? since} ago />

@@ -1,7 +1,6 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { HEAVY, useAnswer } from "../../../api/hooks";
-import { useIsSmallWarehouse } from "../../../api/warehouse-size";
 import { Meter } from "../../../components/charts";
 import { Incomplete } from "../../../components/completeness";
 import { Disclosure } from "../../../components/disclosure";
@@ -15,21 +14,12 @@ import { daysAgo, plainly } from "../../../lib/format";
 import { idOf, type Name } from "../../../lib/names";
 import { PriceGaps } from "../../cost/prices";
 
-/** A cost is picked from the daily sums of all jobs, so a large warehouse waits to be asked. */
 export function DatasetCost({ dataset }: { dataset: Name }): ReactNode {
-  const isSmall = useIsSmallWarehouse();
-  const [isAsked, setAsked] = useState(false);
   const question = { ...dataset, from: daysAgo(30), prices: storedPrices() };
-  const answer = useAnswer(DatasetSpendingDocument, question, { ...HEAVY, enabled: isSmall === true || isAsked });
+  const answer = useAnswer(DatasetSpendingDocument, question, HEAVY);
   return (
     <Section title="Cost in the last 30 days" actions={<Link href="/cost/spending">All costs</Link>} padded>
-      {isSmall === false && !isAsked ? (
-        <button type="button" className="button" onClick={() => setAsked(true)}>
-          Work out its cost
-        </button>
-      ) : (
-        <Answer to={answer}>{({ dataset: found }) => found && <Breakdown cost={found.cost} />}</Answer>
-      )}
+      <Answer to={answer}>{({ dataset: found }) => found && <Breakdown cost={found.cost} />}</Answer>
     </Section>
   );
 }

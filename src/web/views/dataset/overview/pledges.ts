@@ -22,13 +22,13 @@ const LEVELS: Record<ServiceLevelKind, [words: string, brokenBy?: IncidentKind]>
 
 export function pledgesOf(dataset: Standing): Pledge[] {
   const { serviceLevels = [], schemas = [] } = dataset.promises ?? {};
-  const isUnwritten = !dataset.view && completedWrites(dataset).length === 0;
+  const isUnwritten = completedWrites(dataset).length === 0;
   return [
     ...serviceLevels.map(({ kind, value, ...source }) => ({
       ...source,
       text: `${LEVELS[kind][0]} ${value}`,
       brokenBy: LEVELS[kind][1],
-      doubt: isUnwritten && "No write seen",
+      doubt: isUnwritten && (dataset.view ? "No source is late" : "No write seen"),
     })),
     ...schemas
       .filter(({ columns }) => columns.length > 0)

@@ -6,6 +6,7 @@ import { Badge } from "../../../components/badges";
 import { ACCESS } from "../../../components/column-access";
 import { Section } from "../../../components/layout";
 import { AssetLabel, AssetLink } from "../../../components/links";
+import { NamespaceFilter } from "../../../components/namespace-filter";
 import { Folded, Paged } from "../../../components/paging";
 import { SearchPicker } from "../../../components/search-picker";
 import { Notice } from "../../../components/states";
@@ -33,6 +34,7 @@ export function Policy(): ReactNode {
           kinds={["DATASET", "COLUMN"]}
           onChoose={(hit) => setParams(paramsOfAsset(hit.asset))}
         />
+        {!isChosen && <NamespaceFilter having="hasDatasets" />}
         {isChosen && (
           <>
             <span className="spread close">
@@ -60,7 +62,8 @@ export function Policy(): ReactNode {
 
 function AllPolicies(): ReactNode {
   const isLimited = useIsLimited();
-  const pages = usePages(PoliciesDocument, {}, ({ policy: { datasets, ...rest } }) => ({ ...datasets, ...rest }));
+  const namespace = useParams()[0].get("namespace");
+  const pages = usePages(PoliciesDocument, { namespace }, ({ policy: { datasets, ...rest } }) => ({ ...datasets, ...rest }));
   const { unavailable, notices = [], roles } = pages.data ?? {};
   if (roles?.length === 0 && !isLimited && !unavailable)
     return (
