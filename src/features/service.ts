@@ -46,17 +46,18 @@ export class GraphService {
   readonly sql: SqlReader;
   readonly admission: AdmissionLimits;
   readonly #buffer: EventBuffer;
-  readonly #content = createContentCache();
+  readonly #content: RowCache;
   #rows: { revision: number; cache: RowCache } | undefined;
   #state: GraphState | undefined;
   #cursors: CursorCipher | undefined;
 
-  constructor(store: Store, buffer: EventBuffer, sql: SqlReader, admission = DEFAULT_ADMISSION) {
+  constructor(store: Store, buffer: EventBuffer, sql: SqlReader, admission = DEFAULT_ADMISSION, content = createContentCache()) {
     this.store = store;
     this.log = new Log(store);
     this.sql = sql;
     this.admission = admission;
     this.#buffer = buffer;
+    this.#content = content;
   }
 
   async pendingEvents(): Promise<number> {

@@ -61,16 +61,19 @@ export function assetOf(dataset: Dataset, column?: string | null): Asset {
   const met = assets?.get(column);
   if (met) return met;
   const known = spellerOf(dataset.columns).find(column);
-  const asset = { id: `${key}.${known ?? column.toLowerCase()}`, namespace, name, dataset, column: known ?? column };
+  const asset = {
+    id: columnIdStart(dataset) + (known ?? column.toLowerCase()),
+    namespace,
+    name,
+    dataset,
+    column: known ?? column,
+  };
   if (known === column) knownAssets.set(dataset, (assets ?? new Map()).set(column, asset));
   return asset;
 }
 
-/** `assetOf` for many columns that are known to be spelled as the dataset lists them. */
-export function listedAssets(dataset: Dataset): (column: string) => Asset {
-  const { key, namespace, name } = dataset;
-  const prefix = `${key}.`;
-  return (column) => ({ id: prefix + column, namespace, name, dataset, column });
+export function columnIdStart({ key }: Dataset): string {
+  return `${key}.`;
 }
 
 export function assetLabel({ name, column }: Asset): string {

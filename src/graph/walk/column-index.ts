@@ -41,7 +41,7 @@ export class ColumnIndex {
     const least = columnHash(column) * POSITIONS;
     const positions: number[] = [];
     for (let at = countBelow(entries, least); at < entries.length && (entries[at] as number) < least + POSITIONS; at++)
-      positions.push((entries[at] as number) - least);
+      positions.push(((entries[at] as number) - least) | 0);
     return positions;
   }
 }

@@ -1,6 +1,6 @@
 import type { ColumnEdge } from "../../model/lineage.js";
 import { type Asset, assetOf } from "../read/assets.js";
-import { BY_NAME } from "./numbered-edges.js";
+import { BY_NAME, type NumberedEdges } from "./numbered-edges.js";
 import type { Reached } from "./reached.js";
 import { ROWS } from "./row-counts.js";
 import type { Lead, Stop } from "./scout.js";
@@ -44,16 +44,14 @@ export class Follower {
       this.#crossByName(lead, lead.edge, most);
       return;
     }
-    const { numbered, source, far } = lead.way;
-    const targets = far.reached && numbered?.targetsIn(far.reached.listed);
+    const numbered = lead.way.numbered as NumberedEdges;
+    const { reached } = lead.way.far;
     for (let row = lead.firstRow; row < lead.endRow; row++) {
-      const position = numbered?.positionAt(row) as number;
-      const number = targets?.[position] ?? BY_NAME;
-      if (!far.reached || number === BY_NAME) this.#crossByName(lead, source.edges[position], most);
-      else {
-        const end = this.#reach(lead, far.reached, number, most);
-        if (end) this.hopCount++;
-        if (end) this.#hops?.push(this.#hop(lead, source.edges[position], end));
+      const number = reached ? numbered.targetAt(row, reached.listed) : BY_NAME;
+      if (!reached || number === BY_NAME) this.#crossByName(lead, numbered.edgeAt(row), most);
+      else if (this.#reach(lead, reached, number, most)) {
+        this.hopCount++;
+        this.#hops?.push(this.#hop(lead, numbered.edgeAt(row), reached.get(number)));
       }
     }
   }
@@ -86,7 +84,7 @@ export class Follower {
     }
     const asset = reached.add(number, spelling);
     // A nested field also takes the edges of what holds it.
-    const isPlain = reached.listed.names[number]?.includes(".") === false;
+    const isPlain = reached.isTopLevel(number);
     this.stops.push({ asset, depth: at.depth + 1, previous: at, place: way.far, number: isPlain ? number : BY_NAME });
     return asset;
   }

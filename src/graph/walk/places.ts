@@ -24,12 +24,35 @@ export interface Place {
 }
 
 /** What one link takes from one source. Many columns go that way, so what they share is looked up once. */
-export interface Way {
+export interface Way extends Exit {
+  far: Place;
+  numbered: NumberedEdges | undefined;
+}
+
+/** The part of a way that is the same in every walk. */
+interface Exit {
   link: Link;
   source: Source;
-  far: Place;
+  farKey: Key;
   hasGaps: boolean;
-  numbered: NumberedEdges | undefined;
+}
+
+/** Requests share the list of a dataset's readers, and with it this. */
+const exitsByReaders = new WeakMap<readonly Link[], { key: Key; exits: Exit[] }>();
+
+function exitOf(link: Link, source: Source, farKey: Key): Exit {
+  return { link, source, farKey, hasGaps: link.lineage.gaps.length > 0 };
+}
+
+function exitsDown(readers: readonly Link[], key: Key): Exit[] {
+  const known = exitsByReaders.get(readers);
+  if (known?.key === key) return known.exits;
+  const exits = readers.flatMap((link) => {
+    const source = sourceIn(link.lineage, key);
+    return source ? exitOf(link, source, link.output) : [];
+  });
+  exitsByReaders.set(readers, { key, exits });
+  return exits;
 }
 
 /** The part of a graph that one walk has loaded. What a frontier needs is asked for together. */
@@ -57,20 +80,18 @@ export class Places {
     }));
   }
 
-  way(link: Link, source: Source): Way {
-    const far = this.of(this.#upstream ? source.dataset : link.output);
-    return { link, source, far, hasGaps: link.lineage.gaps.length > 0, numbered: undefined };
+  wayUp(link: Link, source: Source): Way {
+    return this.#way(exitOf(link, source, source.dataset));
   }
 
   async loadLinks(stops: readonly { place: Place }[]): Promise<void> {
-    const places = [...new Set(stops.filter(({ place }) => !place.links).map(({ place }) => place))];
+    const unloaded = new Set<Place>();
+    for (const { place } of stops) if (!place.links) unloaded.add(place);
+    const places = [...unloaded];
     const found = await Promise.all(places.map(({ key }) => (this.#upstream ? this.#graph.into(key) : this.#graph.outOf(key))));
     for (const [index, place] of places.entries()) {
       place.links = found[index] as Link[];
-      for (const link of this.#upstream ? [] : place.links) {
-        const source = sourceIn(link.lineage, place.key);
-        if (source) place.ways.push(this.way(link, source));
-      }
+      if (!this.#upstream) place.ways = exitsDown(place.links, place.key).map((exit) => this.#way(exit));
     }
   }
 
@@ -91,6 +112,10 @@ export class Places {
     await Promise.all([...this.#wantedWhole].map(([place, link]) => this.#listColumns(place, link)));
     this.#wanted.clear();
     this.#wantedWhole.clear();
+  }
+
+  #way({ link, source, farKey, hasGaps }: Exit): Way {
+    return { link, source, farKey, hasGaps, far: this.of(farKey), numbered: undefined };
   }
 
   /** Where a dataset's list may lack columns, those that its readers use count too. */

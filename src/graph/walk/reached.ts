@@ -1,6 +1,6 @@
 import { type ListedColumns, spellerOf } from "../../model/columns.js";
 import { once } from "../../model/once.js";
-import { type Asset, assetOf, type Dataset, listedAssets } from "../read/assets.js";
+import { type Asset, assetOf, columnIdStart, type Dataset } from "../read/assets.js";
 
 /**
  * Which assets of one dataset a walk has reached. Each has a number, which all its spellings share: a listed column has that
@@ -10,14 +10,16 @@ export class Reached {
   readonly dataset: Dataset;
   readonly listed: ListedColumns;
   readonly #assets: (Asset | undefined)[];
-  readonly #listedAsset: (column: string) => Asset;
+  readonly #names: readonly string[];
+  readonly #idStart: string;
   #others: Map<string | undefined, number> | undefined;
 
   constructor(dataset: Dataset, roots: readonly Asset[]) {
     this.dataset = dataset;
     this.listed = spellerOf(dataset.columns);
-    this.#assets = new Array(this.listed.names.length);
-    this.#listedAsset = listedAssets(dataset);
+    this.#names = this.listed.names;
+    this.#idStart = columnIdStart(dataset);
+    this.#assets = new Array(this.#names.length);
     for (const root of roots) this.#assets[this.numberOf(root.column)] = root;
   }
 
@@ -34,9 +36,18 @@ export class Reached {
 
   /** `spelling` counts only for a column that is not listed. */
   add(number: number, spelling?: string): Asset {
-    const name = this.listed.names[number];
-    const asset = name === undefined ? assetOf(this.dataset, spelling) : this.#listedAsset(name);
+    const { dataset } = this;
+    const { namespace, name } = dataset;
+    const column = this.#names[number];
+    // `assetOf` would find the same by two more look-ups, far away in memory.
+    const asset =
+      column === undefined ? assetOf(dataset, spelling) : { id: this.#idStart + column, namespace, name, dataset, column };
     this.#assets[number] = asset;
     return asset;
+  }
+
+  /** Whether it is a listed column, and not a field within one. */
+  isTopLevel(number: number): boolean {
+    return this.#names[number]?.includes(".") === false;
   }
 }

@@ -24,7 +24,7 @@ export interface Stop extends Visit {
   number: number;
 }
 
-/** What a stop sees along a way: one edge, or some rows of the way's numbered edges. */
+/** What a stop sees along a way: one edge, or some rows of numbered edges. */
 export type Lead = { at: Stop; way: Way } & ({ edge: ColumnEdge | undefined } | { firstRow: number; endRow: number });
 
 /** Looks out from each stop of a walk, for the edges that are to be followed and for the gaps that may hide others. */
@@ -94,7 +94,7 @@ export class Scout {
     const { lineage } = link;
     const { column } = at.asset;
     const follow = (source: Source, edge?: ColumnEdge): void => {
-      if (!edge || this.#passes(edge, link)) this.#see({ at, way: this.#places.way(link, source), edge });
+      if (!edge || this.#passes(edge, link)) this.#see({ at, way: this.#places.wayUp(link, source), edge });
     };
     if (column === undefined) for (const source of lineage.sources) follow(source);
     else {
@@ -129,12 +129,15 @@ export class Scout {
   /** Most columns only give their values to other columns. False for any other. */
   #lookByNumber(at: Stop, way: Way): boolean {
     const { number, place } = at;
-    if (number === BY_NAME || !place.reached || way.source.copied || this.#options.follows) return false;
-    way.numbered ??= NumberedEdges.of(way.source, place.reached.listed);
+    if (number === BY_NAME) return false;
+    if (!way.numbered) {
+      if (!place.reached || way.source.copied || this.#options.follows) return false;
+      way.numbered = NumberedEdges.of(way.source, place.reached.listed);
+    }
     const firstRow = way.numbered.firstRow(number);
     const endRow = way.numbered.endRow(number, firstRow);
     if (endRow === firstRow) return true;
-    if (way.numbered.positionAt(firstRow) === BY_NAME) return false;
+    if (way.numbered.isIrregular(firstRow)) return false;
     this.#see({ at, way, firstRow, endRow }, endRow - firstRow);
     return true;
   }

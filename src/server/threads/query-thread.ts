@@ -2,9 +2,10 @@ import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { SqlReader } from "../../derive/sql/sql-reader.js";
 import { type Papers, Pass, type Registers } from "../../features/access/pass.js";
 import { GraphService } from "../../features/service.js";
+import { createContentCache } from "../../graph/store/records.js";
 import { createEndpoint, type GraphqlReply, type GraphqlRequest } from "../../graphql/endpoint.js";
 import { openBuffer, openStore } from "../adapters.js";
-import type { Config } from "../config.js";
+import { type Config, isCluster } from "../config.js";
 import { createLogger } from "../logger.js";
 import { connectThreads } from "./thread-calls.js";
 
@@ -25,11 +26,15 @@ export interface RegisterCalls {
   callRegister(name: keyof Registers, method: string, args: unknown[]): Promise<unknown>;
 }
 
+/** With columns, at about 120 bytes each. What is not cached is quick to read from SQLite, and slow to read from Neo4j. */
+const CACHED_EDGES = { embedded: 160_000, cluster: 400_000 };
+
 const config = workerData as Config;
 const logger = createLogger(config);
 const [store, buffer] = await Promise.all([openStore(config), openBuffer(config, logger)]);
 const sql = new SqlReader(config.sqlSeconds);
-const endpoint = createEndpoint(new GraphService(store, buffer, sql, config), config);
+const content = createContentCache(CACHED_EDGES[isCluster(config) ? "cluster" : "embedded"]);
+const endpoint = createEndpoint(new GraphService(store, buffer, sql, config, content), config);
 
 const host: RegisterCalls = connectThreads<RegisterCalls, QueryThread>(parentPort as MessagePort, {
   async ready() {},
