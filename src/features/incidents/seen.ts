@@ -16,14 +16,11 @@ export async function seenPart(reading: Reading, incident: Incident): Promise<In
     const record = job && (await reading.get("jobs", job));
     return record ? !isUnnamed(record) : !veil && (rebuilding || !job);
   };
-  const keys = incident.symptoms.map(({ dataset = "" }) => dataset);
+  const keys = incident.symptoms.flatMap(({ dataset }) => dataset ?? []);
   // Its events may have been withdrawn since.
-  const seen = rebuilding && !veil ? keys.map(() => true) : await (await atlasOf(reading)).areSeen(reading, keys);
-  await Promise.all(
-    [...incident.symptoms.entries()]
-      .filter(([, { dataset }]) => dataset === undefined)
-      .map(async ([index, symptom]) => (seen[index] = await hasSubject(symptom))),
-  );
+  const areSeen = rebuilding && !veil ? keys.map(() => true) : await (await atlasOf(reading)).areSeen(reading, keys);
+  const datasets = new Set(keys.filter((_, index) => areSeen[index]));
+  const seen = await Promise.all(incident.symptoms.map((one) => (one.dataset ? datasets.has(one.dataset) : hasSubject(one))));
   const [first, ...rest] = incident.symptoms.filter((_, index) => seen[index]);
   return first && { ...incident, symptoms: [first, ...rest] };
 }

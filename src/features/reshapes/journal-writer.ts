@@ -16,9 +16,10 @@ export class JournalWriter {
   }
 
   rowsFor(revision: number, changes: readonly Change[], { records, flows, unsettled }: Reshaping): Change[] {
-    const [touched, costDays] = [new Set<string>(), new Set<string>()];
+    const [touched, jobs, costDays] = [new Set<string>(), new Set<string>(), new Set<string>()];
     for (const { table, group, order } of changes) {
       if (table === "touches") touched.add(group);
+      else if (table === "jobs") jobs.add(group);
       else if (table === "costs" && group === BY_JOB) costDays.add(order.slice(0, TIME_LENGTH));
       // How far a history is imported decides which of its queries still run.
       else if (table === "readSources") this.#places.reshapes = undefined;
@@ -27,7 +28,7 @@ export class JournalWriter {
       datasets: records.map(({ key }) => key),
       outputs: [...flows.map(({ output }) => output), ...unsettled],
     });
-    const runs = RUNS.entry(this.#places.runs, revision, { touched: [...touched], costDays: [...costDays] });
+    const runs = RUNS.entry(this.#places.runs, revision, { touched: [...touched], jobs: [...jobs], costDays: [...costDays] });
     this.#places = { reshapes: reshapes.place, runs: runs.place };
     return [...reshapes.rows, ...runs.rows];
   }
