@@ -66,6 +66,9 @@ async function checkSums(server, { tables, built }, repeats) {
   const { all } = (await query(server, "{ scorecardTotals { all { datasets } } }")).answer;
   const read = new Set(built.flatMap(({ inputs }) => inputs));
   const datasets = tables.filter((table) => table.layer !== "raw" || read.has(table)).length;
+  const { total } = (await query(server, "{ unusedCosts { total { credits } } }")).answer;
+  if (Math.abs(total.credits - unshared.credits) > 0.5)
+    throw new WrongAnswer(`Unused tables cost ${total.credits}, and those above no dashboard ${unshared.credits}.`);
   if (Math.abs(shared.credits + unshared.credits - credits) > 0.5 || all.datasets !== datasets)
     throw new WrongAnswer(`Expected ${credits} credits and ${datasets} datasets: ${JSON.stringify({ shared, unshared, all })}`);
 }
@@ -77,19 +80,23 @@ function survey(options) {
     const operations = webOperations();
     const pages = pagesOf(estate, await load(server, estate));
     await server.restart();
-    for (const page of pages) page.cold = await open(server, operations, page);
+    // A page that runs into a limit is reported, and does not end the measure.
+    const attempt = (page) =>
+      open(server, operations, page).catch(({ message }) => void Object.assign(page, { problem: message }));
+    for (const page of pages) page.cold = await attempt(page);
 
     const { bodies } = dayOf(estate, today() - 1, { sql: false });
     let sent = 0;
     for (const page of pages) {
       const openings = [];
-      while (openings.length < WARM_OPENINGS) {
+      while (openings.length < WARM_OPENINGS && !page.problem) {
         const runs = bodies.slice(sent, sent + RUNS_BETWEEN_OPENINGS * EVENTS_PER_RUN);
         sent += runs.length;
         await post(server.intake, runs);
         await server.settle();
-        openings.push(await open(server, operations, page));
+        openings.push(await attempt(page));
       }
+      if (page.problem) continue;
       page.warm = { firstMs: median(openings.map(({ firstMs }) => firstMs)), allMs: median(openings.map(({ allMs }) => allMs)) };
     }
     await checkSums(server, estate, bodies.slice(0, sent));
@@ -106,10 +113,10 @@ export async function webPages(options) {
   const rows = pages.map(({ name, sums, cold, warm }) =>
     row(`Page: ${name}`, {
       target: under(sums ? 2 : 1, "s"),
-      ours: told(warm),
-      beside: `cold: ${told(cold)}`,
-      ratio: warm.firstMs / lookupMs,
-      value: warm.firstMs / 1000,
+      ours: warm ? told(warm) : "no answer",
+      beside: cold && `cold: ${told(cold)}`,
+      ratio: warm && warm.firstMs / lookupMs,
+      value: (warm?.firstMs ?? Infinity) / 1000,
     }),
   );
   const memory = row("Peak resident memory, after every page", {
@@ -120,6 +127,7 @@ export async function webPages(options) {
   const notes = [
     `The pages are of ${count(datasets)} datasets. Their ratio is to a lookup of one dataset, in ${inMs(lookupMs)}.`,
   ];
+  for (const { name, problem } of pages) if (problem) notes.push(`${name}: ${problem}`);
   return {
     rows: [...rows, memory],
     figures: { pages: pages.map(({ queries, ...page }) => page), lookupMs, residentBytes },

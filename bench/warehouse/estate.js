@@ -76,10 +76,11 @@ export function lastEventsOf({ namespace, dashboards, failing }) {
   const failed = failing.map((table) =>
     runOf("FAIL", { namespace: "bench", name: jobNameOf(table) }, table.inputs, named(table)),
   );
-  return { bodies: [...shown, ...failed].map((event) => Buffer.from(JSON.stringify(event))), lastRunIds: [shown[0].run.runId] };
+  const events = [...shown, ...failed].flatMap((end) => [{ ...end, eventType: "START" }, end]);
+  return { bodies: events.map((event) => Buffer.from(JSON.stringify(event))), lastRunIds: [shown[0].run.runId] };
 }
 
-export function contractOf({ name, columns }, latencyDays) {
+function contractOf({ name, columns }, latencyDays) {
   const properties = columns.map((column) => ({ name: column.name }));
   const contract = { apiVersion: "v3.1.0", kind: "DataContract", id: name, version: "1", status: "active" };
   const slaProperties = [{ property: "latency", value: latencyDays, unit: "d" }];

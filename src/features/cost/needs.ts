@@ -6,7 +6,7 @@ import { once } from "../../model/once.js";
 import type { Micros } from "../../model/time.js";
 import type { Sketch } from "../catalog/sketches.js";
 import { usesOf } from "./uses.js";
-import { COLUMN_NAMES, COLUMN_WAYS, READ, type Use, type Ways, WHOLE, waysOfWhole } from "./ways.js";
+import { COLUMN_NAMES, COLUMN_WAYS, mayNeedAnyway, READ, type Use, type Ways, WHOLE, waysOfWhole } from "./ways.js";
 
 const NEEDS = ["UNUSED", "UNKNOWN", "NEEDED"] as const;
 const [UNUSED, UNKNOWN, NEEDED] = [0, 1, 2];
@@ -149,9 +149,8 @@ export class Needs {
     const asked = due.flatMap(({ verdict: source, first, unlisted }) =>
       source.uses.flatMap((use) => {
         const output = "output" in use ? this.#verdicts.get(use.output.key) : undefined;
-        const mayDoubt = "build" in use && (use.unseen !== undefined || use.build.lineage.gaps.length > 0);
-        const columns = { source: source.columns, output: output?.columns ?? [] };
-        return output?.needs[WHOLE] === UNUSED && !mayDoubt ? [] : { source, output, first, use, unlisted, columns };
+        if (output?.needs[WHOLE] === UNUSED && !mayNeedAnyway(use)) return [];
+        return { source, output, first, use, unlisted, columns: { source: source.columns, output: output?.columns ?? [] } };
       }),
     );
     // The sources of one lineage are then worked on together, and it is read once.

@@ -18,6 +18,7 @@ const PRICED = {
   perHour: ["elapsedMs", HOUR_MS],
 } as const;
 const HIGHEST_PRICE = 1e12;
+const RANKED_BY = ["amount", ...MEASURES] as const;
 
 const NOTHING = figuresOf({});
 
@@ -55,10 +56,13 @@ export function pricingOf(prices: Prices | null | undefined): Pricing {
 
 /** Sorts the largest first. With `earlier`, it is the rise since that. */
 export function compareCosts(one: Cost, other: Cost, oneEarlier?: Cost, otherEarlier?: Cost): number {
-  for (const measure of ["amount", ...MEASURES] as const) {
-    const rise = (cost: Cost, earlier?: Cost): number => (cost[measure] ?? 0) - (earlier?.[measure] ?? 0);
-    const difference = rise(other, otherEarlier) - rise(one, oneEarlier);
+  for (const measure of RANKED_BY) {
+    const difference = riseOf(measure, other, otherEarlier) - riseOf(measure, one, oneEarlier);
     if (difference !== 0) return difference;
   }
   return 0;
+}
+
+function riseOf(measure: keyof Cost, cost: Cost, earlier: Cost | undefined): number {
+  return (cost[measure] ?? 0) - (earlier?.[measure] ?? 0);
 }

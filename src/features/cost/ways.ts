@@ -40,6 +40,7 @@ interface Question {
 }
 
 const NONE: never[] = [];
+const WHOLE_TO_WHOLE: Ways = { sure: [WHOLE, WHOLE], doubtful: NONE, unlisted: NONE };
 
 export const COLUMN_NAMES = new Shelf({
   work: async (reading, key: Key | undefined) => (await columnList(reading, key)).map(({ name }) => name),
@@ -68,7 +69,13 @@ function datasetOf(sketch: Sketch, columns: readonly string[]): Dataset {
   return { key, namespace, name, record: blankRecord(sketch), columns: columns.map((column) => ({ name: column })) };
 }
 
+/** Whether its source may be needed even if nothing depends on an output. */
+export function mayNeedAnyway(use: Use): boolean {
+  return "read" in use || use.unseen !== undefined || use.build.lineage.gaps.length > 0;
+}
+
 export function waysOfWhole(use: Use): Ways {
+  if (!mayNeedAnyway(use)) return WHOLE_TO_WHOLE;
   const { lineage } = "read" in use ? use.read : use.build;
   return waysOf(use, lineage, [assetOf(datasetOf(use.source, NONE))], NONE);
 }

@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { ENVIRONMENTS_ROW } from "../../graph/environments.js";
+import { GRAPH_GENERATION } from "../../graph/progress.js";
 import type { Reading } from "../../graph/read/reading.js";
 import { createContentCache } from "../../graph/store/records.js";
 import type { Store } from "../../graph/store/store.js";
@@ -37,7 +38,7 @@ export class Stock {
     day: new Map(),
     content: new Map(),
   };
-  #heard: { reshapes: News; runs: News; environments: string | undefined } | undefined;
+  #heard: { reshapes: News; runs: News; generation: number; environments: string | undefined } | undefined;
 
   entriesOf(shelf: object, basis: Basis, room: number): Entries {
     return once(this.#shelves[basis], shelf, () => new LRUCache({ maxSize: room }));
@@ -46,14 +47,17 @@ export class Stock {
   /** Takes off the shelves whatever has changed since the last call. */
   async follow(store: Store): Promise<void> {
     const heard = this.#heard;
-    const [reshapes, runs, [rules]] = await Promise.all([
+    const [reshapes, runs, generation, [rules]] = await Promise.all([
       RESHAPES.since(store, heard?.reshapes.place),
       RUNS.since(store, heard?.runs.place),
+      store.counter(GRAPH_GENERATION),
       store.get("environments", [{ group: ENVIRONMENTS_ROW, order: "" }]),
     ]);
     const environments = JSON.stringify(rules);
-    const changesIn = (news: News, last: News | undefined): Partial<Record<string, string[]>> | undefined =>
-      news.changes ?? (news.revision === last?.revision && !news.place && !last.place ? {} : undefined);
+    const changesIn = (news: News, last: News | undefined): Partial<Record<string, string[]>> | undefined => {
+      if (generation !== heard?.generation) return undefined;
+      return news.changes ?? (news.revision === last?.revision && !news.place && !last.place ? {} : undefined);
+    };
     const shapes = environments === heard?.environments ? changesIn(reshapes, heard?.reshapes) : undefined;
     const ran = changesIn(runs, heard?.runs);
     const reshaped = shapes && [...(shapes.datasets ?? []), ...(shapes.outputs ?? [])];
@@ -61,7 +65,7 @@ export class Stock {
     this.#drop("dataset", reshaped && ran && [...reshaped, ...(ran.touched ?? [])]);
     this.#drop("day", ran && (ran.costDays ?? []));
     if (ran?.jobs?.length) this.#dropResultsOf(new Set(ran.jobs));
-    this.#heard = { reshapes, runs, environments };
+    this.#heard = { reshapes, runs, generation, environments };
   }
 
   /** With no ids, all. */

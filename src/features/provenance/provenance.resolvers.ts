@@ -20,7 +20,13 @@ export const provenanceResolvers: Resolvers = {
       return (await jobByKey(await context.read(), statement.job)) ?? standIn;
     },
     run: async ({ statement, output }, _args, context) => runByKey(await context.read(), statement.activity, output.asOf),
-    edges: async ({ statement, edges }, _args, context) => withRunLiterals(await context.read(), statement, edges),
+    async edges({ statement, edges }, { kind }, context) {
+      const wanted = edges.filter((edge) => !kind || edge.kind === kind);
+      return withRunLiterals(await context.read(), statement, wanted);
+    },
+    decidedBy: ({ edges }) => [
+      ...new Map(edges.flatMap(({ kind, from }) => (kind === "INDIRECT" ? [[from.id, from]] : []))).values(),
+    ],
     sql: async ({ statement }, _args, context) => sqlOfActivity(await context.read(), statement.activity),
     earlierWrites: async ({ statement, output }, _args, context) => earlierWrites(await context.read(), statement, output.key),
   },

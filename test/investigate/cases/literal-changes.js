@@ -122,6 +122,11 @@ export default {
     return async () => {
       expect(await expressions(time(2, 12))).toEqual(["d > '2019-01-01'", expect.stringContaining("d < '2026-03-02'")]);
       expect(await expressions()).toEqual(["d > '2025-01-01'", expect.stringContaining("d < '2026-03-05'")]);
+      const parted =
+        "query($of: AssetRef!) { provenance(of: $of) { steps { edges(kind: DIRECT) { expression } decidedBy { column } } } }";
+      expect((await s.client.ask(parted, { of: s.ref("out.fresh") })).steps).toEqual([
+        { edges: [{ expression: "d > '2025-01-01'" }], decidedBy: [{ column: "d" }] },
+      ]);
     };
   },
 
