@@ -1,5 +1,6 @@
 import { type UseQueryResult, useQuery } from "@tanstack/react-query";
 import { sendChecked } from "../../api/client";
+import { HEAVY } from "../../api/hooks";
 import type { AssetName, Name } from "../../lib/names";
 
 export interface MappedPlace extends Name {
@@ -13,5 +14,8 @@ export function useErasureMap(of: AssetName, enabled: boolean): UseQueryResult<M
     queryKey: ["erasure map", of],
     queryFn: async () => (await (await sendChecked("/api/v1/erasures/map", { of, tables: [] })).json()).places,
     enabled,
+    meta: { isHeavy: true },
+    refetchOnWindowFocus: false,
+    refetchInterval: HEAVY.everyMilliseconds,
   });
 }
