@@ -46,7 +46,7 @@ export async function accessReport(whole: Reading, column: Asset, from: Micros =
   const datasets = [...new Map(copies.map(({ dataset }) => [dataset.key, dataset])).values()];
   // To say that nobody sees it would be false, so the policy as far as it is known is reported, as incomplete.
   const [policies, sources, unavailable] = await Promise.all([
-    decidePolicy(whole, datasets, true),
+    decidePolicy(whole, datasets, true, new Set(copies.map(placeOf))),
     sourcesOver(
       whole,
       datasets.map(({ key }) => key),

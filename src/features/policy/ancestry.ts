@@ -30,14 +30,18 @@ export class Ancestry {
   readonly #columns: Map<Key, Asset[]>;
   readonly #ownTags: Map<Key, AssetTag[]>;
 
-  static async of(reading: Reading, datasets: readonly Dataset[]): Promise<Ancestry> {
+  static async of(
+    reading: Reading,
+    datasets: readonly Dataset[],
+    isAsked: (column: Asset) => boolean = () => true,
+  ): Promise<Ancestry> {
     const graph = new HeldGraph(reading);
     const tagsOf = async (dataset: Dataset): Promise<AssetTag[]> => ownTags(await labelled(reading, dataset));
     const assets = datasets.map(async (dataset) => [
       ...(await withColumns(graph, dataset)),
       ...(await tagsOf(dataset)).map(({ asset }) => asset),
     ]);
-    const roots = (await Promise.all(assets)).flat().filter(({ column }) => column !== undefined);
+    const roots = (await Promise.all(assets)).flat().filter((asset) => asset.column !== undefined && isAsked(asset));
     const found = await above(graph, roots, false);
     return new Ancestry(graph, roots, found, (await Promise.all(found.datasets.map(tagsOf))).flat());
   }

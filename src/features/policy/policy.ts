@@ -1,4 +1,4 @@
-import { assetOf, type Dataset, datasetAt } from "../../graph/read/assets.js";
+import { type Asset, assetOf, type Dataset, datasetAt } from "../../graph/read/assets.js";
 import { findDataset } from "../../graph/read/find.js";
 import { type Reading, wholeOf } from "../../graph/read/reading.js";
 import { REBUILDING, SET_ASIDE } from "../../graph/walk/completeness.js";
@@ -57,17 +57,22 @@ export async function policyOf(reading: Reading, datasets: readonly { key: Key }
   return decidePolicy(wholeOf(reading), datasets, (await whyUnavailable(reading)) === undefined);
 }
 
+/** With `places`, by `placeOf`, it may leave the other columns out. */
 export async function decidePolicy(
   whole: Reading,
   asked: readonly { key: Key }[],
   isAvailable: boolean,
+  places?: ReadonlySet<string>,
 ): Promise<DatasetPolicy[]> {
   const [promises, grants, datasets] = await Promise.all([
     promisesOf(whole),
     grantsByColumn(whole),
     Promise.all(asked.map(({ key }) => datasetAt(whole, key))),
   ]);
-  const ancestry = await Ancestry.of(whole, datasets);
+  // A row filter can reach a dataset by any of its columns.
+  const wanted = promises.governance.roles.some(({ rows }) => rows.length > 0) ? undefined : places;
+  const isAsked = (column: Asset): boolean => wanted?.has(placeOf(column)) ?? true;
+  const ancestry = await Ancestry.of(whole, datasets, isAsked);
   const [factsOf, levels, roles] = await Promise.all([
     columnFactsIn(whole, ancestry, promises),
     Promise.all(datasets.map((dataset) => levelOfDataset(whole, dataset))),
@@ -80,7 +85,7 @@ export async function decidePolicy(
     ),
   ]);
   return datasets.map((dataset, index) => {
-    const columns = isPresent(assetOf(dataset)) ? factsOf(dataset) : [];
+    const columns = isPresent(assetOf(dataset)) ? factsOf(dataset).filter(({ asset }) => isAsked(asset)) : [];
     return {
       dataset,
       columns,
