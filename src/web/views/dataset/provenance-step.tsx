@@ -17,14 +17,8 @@ const MOST_NAMED = 6;
 
 export function ProvenanceStep({ step, asOf }: { step: Step; asOf: string | null }): ReactNode {
   const { datasets } = useNamesakes();
-  const sourcesOf = (edges: Step["edges"]): string =>
-    listed(
-      edges.map(({ from }) => from),
-      (from) => datasets.label(from),
-      MOST_NAMED,
-    );
-  const { job, run, output, sql, earlierWrites, overlapping } = step;
-  const { DIRECT: direct = [], INDIRECT: indirect = [] } = Object.groupBy(step.edges, ({ kind }) => kind);
+  const named = (sources: Step["decidedBy"]): string => listed(sources, (source) => datasets.label(source), MOST_NAMED);
+  const { job, run, output, sql, decidedBy, earlierWrites, overlapping } = step;
   return (
     <li className="section padded stack close">
       <div className="spread">
@@ -47,7 +41,7 @@ export function ProvenanceStep({ step, asOf }: { step: Step; asOf: string | null
         )}
         {earlierWrites > 0 && <Badge tone="info">{counted(earlierWrites, "earlier run")} may have left rows</Badge>}
       </div>
-      <Folded id="columns" items={[...Map.groupBy(direct, ({ to }) => to.column)]} first={5}>
+      <Folded id="columns" items={[...Map.groupBy(step.edges, ({ to }) => to.column)]} first={5}>
         {(targets) =>
           targets.map(([column, edges]) => {
             const computed = edges.find(({ expression, subtypes }) => expression && !subtypes.includes("IDENTITY"))?.expression;
@@ -55,7 +49,7 @@ export function ProvenanceStep({ step, asOf }: { step: Step; asOf: string | null
               <div key={column} className="row">
                 <span>
                   <strong>{column === null ? "Rows" : isStandIn(column) ? "A column" : column}</strong>{" "}
-                  <ArrowLeft size={12} aria-label="from" /> {sourcesOf(edges)}
+                  <ArrowLeft size={12} aria-label="from" /> {named(edges.map(({ from }) => from))}
                 </span>
                 {computed && <Expression sql={computed} />}
               </div>
@@ -63,7 +57,7 @@ export function ProvenanceStep({ step, asOf }: { step: Step; asOf: string | null
           })
         }
       </Folded>
-      {indirect.length > 0 && <p className="muted small">Filtered, joined or grouped by {sourcesOf(indirect)}</p>}
+      {decidedBy.length > 0 && <p className="muted small">Filtered, joined or grouped by {named(decidedBy)}</p>}
       {sql && (
         <Disclosure id={run?.id ?? job.name} summary={run ? "The SQL of this run" : "Its SQL"}>
           <Code text={sql} language="sql" />

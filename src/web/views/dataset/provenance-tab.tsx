@@ -34,7 +34,11 @@ export function ProvenanceTab({ asset }: { asset: AssetName }): ReactNode {
         {({ provenance }) =>
           provenance && (
             <Together
-              datasets={provenance.steps.flatMap(({ output, edges }) => [output, ...edges.map(({ from }) => from)])}
+              datasets={provenance.steps.flatMap(({ output, decidedBy, edges }) => [
+                output,
+                ...decidedBy,
+                ...edges.map(({ from }) => from),
+              ])}
               jobs={provenance.steps.map(({ job }) => job)}
             >
               <Incomplete completeness={provenance.completeness} />
