@@ -101,6 +101,8 @@ function survey(options, contracts) {
     const warehouse = generateWarehouse({ datasets: options.datasets, seed: options.seed });
     const nextDay = liveDays(warehouse);
     await deliver(server, nextDay());
+    // The first repeat costs more than later ones, which would flatter the contracts.
+    await deliver(server, nextDay());
     const days = [];
     for (const [index, isPromised] of STRETCHES.entries()) {
       const cpuBefore = cpuMsOf(server.processes.headwater);
