@@ -4,9 +4,13 @@ import { deadlinesAtRisk } from "../../src/features/incidents/at-risk.js";
 import { troubleOf } from "../../src/features/incidents/listing.js";
 import { datasetsReached } from "../../src/features/incidents/reach.js";
 import { CommitFeed } from "../../src/features/incidents/watch/commit-feed.js";
+import { Catalog } from "../../src/features/promises/catalog.js";
 import { promisesOf } from "../../src/features/promises/promises.js";
+import { RESHAPES } from "../../src/features/reshapes/journal.js";
+import { Shapes } from "../../src/features/reshapes/shapes.js";
 import { requireAsset } from "../../src/graph/read/find.js";
 import { Reading } from "../../src/graph/read/reading.js";
+import { DIGESTS_ROW } from "../../src/model/digests.js";
 import { label } from "../acceptance/stage.mjs";
 import { contract } from "../promises/helpers.js";
 import { SteppedGraph } from "../support/graph.js";
@@ -85,6 +89,18 @@ describe("what an incident reaches", () => {
     expect(await reached(scene, limited(limits))).toEqual(["mart", "report"]);
   });
 
+  test("has a job again that was succeeded, once that tries again without naming its output", async () => {
+    const scene = await failed();
+    const outputs = [scene.table("totals", undefined, { lifecycleStateChange: { lifecycleStateChange: "OVERWRITE" } })];
+    for (const hour of [28, 27, 26]) scene.run("old", { at: ago(hour), inputs: ["report"], outputs });
+    scene.run("new", { at: ago(5), inputs: ["other"], outputs });
+    await scene.open();
+    expect(await reached(scene)).not.toContain("totals");
+    scene.run("old", { at: ago(2), ...FAIL });
+    await scene.graph.load(scene.take().map((event) => JSON.stringify(event)));
+    expect(await reached(scene)).toContain("totals");
+  });
+
   test("has a deadline at risk until a later write puts it off", async () => {
     const scene = await failed({ ...TO_TEAM, "report.odcs.json": contract("report", "report", [], latency(30)) });
     const atRisk = async () =>
@@ -108,6 +124,34 @@ test("a dataset that arrives or changes gets its promises without a pass over al
     "listings",
   );
   expect((await promisesOf(scene.read())).notices).toEqual([]);
+});
+
+test("a dataset that arrives while the names are read under a new leader is among them", async () => {
+  const scene = await begin();
+  scene.builds("raw", [], 9);
+  await scene.open();
+  const { datasets } = await scene.read().get("digests", DIGESTS_ROW);
+  scene.builds("meanwhile", [], 8);
+  await scene.open();
+  expect((await new Catalog().updated(scene.read(), datasets)).endingIn("meanwhile")).toHaveLength(1);
+});
+
+test("the journal lists nothing for a place that is yet to come, as after a database is put back", async () => {
+  const { store } = await begin();
+  const { place } = await RESHAPES.since(store, undefined);
+  expect((await RESHAPES.since(store, place)).changes).toEqual({ datasets: [], outputs: [] });
+  expect((await RESHAPES.since(store, { ...place, count: place.count + 1 })).changes).toBeUndefined();
+});
+
+test("a job's outputs are listed when another dbt target first names it, which may move it to production", () => {
+  const shapes = new Shapes();
+  const listedBy = (...voices) => {
+    const layers = Object.fromEntries(voices.map((voice) => [voice, { voice, seenAt: "1" }]));
+    return shapes.changedBy([{ table: "jobs", group: "snapshot", order: "", value: { layers } }]).unsettled;
+  };
+  listedBy("dev");
+  shapes.changedBy([{ table: "flows", group: "history", order: "snapshot", value: { head: null } }]);
+  expect([listedBy("dev"), listedBy("dev", "prod"), listedBy("dev", "prod")]).toEqual([[], ["history"], []]);
 });
 
 test("promises are matched anew for a new column only if a rule names one", async () => {
@@ -142,6 +186,28 @@ describe("the governance rules", () => {
     expect(await scannedBy(scene, () => scene.open())).not.toContain("tagIndex");
     copy(scene, "leak", "staged", 2, "email");
     expect(await scene.open()).toEqual(["EXPOSURE leak"]);
+  });
+
+  test("see at once that a tag has moved to another column", async () => {
+    const scene = await begin(governed({ exposure: { tag: "pii", allowedIn: "people" } }));
+    scene.describe(tagged(scene), ago(100));
+    copy(scene, "ids", "people", 50, "id");
+    expect(await scene.open()).toEqual([]);
+    scene.describe(scene.table("people", "id email", { tags: { tags: [{ key: "pii", value: "email", field: "id" }] } }), ago(1));
+    expect(await scene.open()).toEqual(["EXPOSURE ids"]);
+  });
+
+  test("see at once the rows that one run has left, though the next went as usual", async () => {
+    const scene = await begin(governed({ exposure: { tag: "pii", allowedIn: "people" } }));
+    const append = (from, hour) =>
+      scene.builds("list", [from], hour, { sql: `insert into shop.public.list (email) select email from shop.public.${from}` });
+    scene.describe(tagged(scene), ago(100));
+    scene.describe(scene.table("list", "email"), ago(100));
+    append("shops", 50);
+    expect(await scene.open()).toEqual([]);
+    append("people", 3);
+    append("shops", 2);
+    expect(await scene.open()).toEqual(["EXPOSURE list"]);
   });
 
   test("see at once that a run with no column lineage has completed", async () => {

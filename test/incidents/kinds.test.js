@@ -38,6 +38,17 @@ describe("RUN_FAILED", () => {
     expect(await scene.open()).toEqual([]);
   });
 
+  test("keeps the tables below it late, though another job has added to its output since", async () => {
+    const scene = await begin();
+    scene.builds("raw", [], daily(80));
+    scene.builds("mart", ["raw"], daily(79));
+    scene.builds("raw", [], 56, FAIL);
+    scene.run("patch", { at: ago(3), outputs: ["raw"] });
+    expect(await scene.open()).toEqual(["RUN_FAILED raw + LATE mart"]);
+    await scene.restart();
+    expect(await scene.open()).toEqual(["RUN_FAILED raw + LATE mart"]);
+  });
+
   test("of last week is listed, and told only when it fails again", async () => {
     const scene = await begin();
     scene.builds("raw", [], 170, FAIL);
@@ -165,6 +176,21 @@ describe("VOLUME", () => {
       const hour = onDay(firstDay + index);
       load(scene, [count], hour);
       if (index >= 3 && (await scene.open(1 - hour)).length > 0) alarms.push(index);
+    }
+    expect(alarms).toEqual(expected);
+  });
+
+  test.each([
+    ["a night that comes on step by step", [700, 400, 220, 120, 100, 100], []],
+    ["a sudden fall", [100, 100, 100], [0, 1, 2]],
+  ])("on an hourly job's first day, %s is judged by what can be known", async (_, counts, expected) => {
+    const scene = await begin({ "governance.yaml": {} });
+    const loadAt = (hour, count) => scene.builds("raw", [], hour, { outputs: [rows(scene.table("raw"), count)] });
+    for (let hour = 8; hour > 0; hour--) loadAt(hour, 1000);
+    const alarms = [];
+    for (const [index, count] of counts.entries()) {
+      loadAt(-index, count);
+      if ((await scene.open(index + 0.1)).length > 0) alarms.push(index);
     }
     expect(alarms).toEqual(expected);
   });

@@ -55,15 +55,21 @@ export function isInRhythm(earlier: readonly Written[], { at, rowCount }: Writte
 }
 
 /**
- * Whether a jump may be a weekly rhythm that is seen for the first time: a first weekend, or the first weekday after one.
+ * Whether a jump may be a rhythm that is seen for the first time: a first night, a first weekend, or the first weekday after one.
  * `usual` is what it departs from. No rhythm is taken to give an empty write, or many times the rows at a weekend.
  */
 export function mayBeginRhythm(earlier: readonly Written[], { at, rowCount }: Written, usual: number): boolean {
   const known = at - (earlier[0]?.at ?? at);
-  if (known < DAY || known > WEEK - WEEK / 14 || rowCount === 0) return false;
+  if (known > WEEK - WEEK / 14 || rowCount === 0) return false;
+  if (known < DAY) return isGradual([...earlier.slice(-VOLUMES_COMPARED).map((one) => one.rowCount), rowCount]);
   const onWeekdays = earlier.filter((one) => !hasWeekendsRows(one.at)).map((one) => one.rowCount);
   if (hasWeekendsRows(at)) return rowCount <= BUSIEST_WEEKEND * usual;
   return onWeekdays.length === 0 || isAlike(rowCount, median(onWeekdays.slice(-VOLUMES_COMPARED)));
+}
+
+/** With no time zone to go by, a night is told from a fault by coming on step by step. */
+function isGradual(counts: readonly number[]): boolean {
+  return counts.every((count, index) => isAlike(count, counts[index - 1] ?? count));
 }
 
 /** From Saturday until noon on Monday, in UTC, since a night's load has the rows of the day before, in any time zone. */

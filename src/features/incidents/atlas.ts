@@ -48,7 +48,7 @@ const MOST_KEYS_REFRESHED = 5000;
 const MOST_LIMITS = 32;
 const MOST_KEYS_IN_RESULTS = 1_000_000;
 const OUTLINES_KEPT = 120_000;
-/** The journal does not tell of all, such as a job that has moved to another environment. */
+/** It only grows, so now and then it lets go of what no open incident needs. */
 const LIFETIME = HOUR;
 
 /** A request's own reader of SQL would hold on to all that the request has read. */

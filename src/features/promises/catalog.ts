@@ -3,7 +3,7 @@ import { describedBy, namesOf } from "../../graph/store/datasets.js";
 import { DROPPED_DATASETS } from "../../graph/store/listings.js";
 import type { Records } from "../../graph/store/records.js";
 import type { DbtPromises } from "../../model/dbt-promises.js";
-import { type Digests, datasetMember, shardOf, toggled } from "../../model/digests.js";
+import { DIGESTS_ROW, type Digests, datasetMember, shardOf, toggled } from "../../model/digests.js";
 import { groupedBy, inBatches } from "../../model/groups.js";
 import type { Key } from "../../model/hash.js";
 import type { Name } from "../../model/names.js";
@@ -65,6 +65,10 @@ export class Catalog {
     return this.#shards.get(shardOf(key))?.datasets?.get(key);
   }
 
+  #shardsUnlike(digests: Digests["datasets"]): Set<string> {
+    return new Set(Object.keys({ ...digests, ...this.digests }).filter((shard) => digests[shard] !== this.digests[shard]));
+  }
+
   /** Those that are this name, or whose last parts are, in any case. */
   endingIn(name: string): CatalogName[] {
     const wanted = name.replace(/^\/+/, "").toLowerCase();
@@ -75,9 +79,11 @@ export class Catalog {
 
   /** The catalog as it is now. Only the datasets that the journal names are read, and any changed shard of which it names none. */
   async updated(records: Records, digests: Digests["datasets"]): Promise<Catalog> {
-    const stale = new Set(Object.keys({ ...digests, ...this.digests }).filter((shard) => digests[shard] !== this.digests[shard]));
-    if (stale.size === 0) return this;
+    if (this.#shardsUnlike(digests).size === 0) return this;
     const { place, changes } = await RESHAPES.since(records.store, this.#place);
+    // A commit may have come since the digests were read, and from the new place the journal will not list it.
+    const [newest] = changes ? [] : await records.store.get("digests", [{ group: DIGESTS_ROW, order: "" }]);
+    const stale = this.#shardsUnlike(newest?.datasets ?? digests);
     const keys = new Set(changes?.datasets);
     for (const key of keys) stale.delete(shardOf(key));
     for (const group of stale.size > 0 ? ["datasets", DROPPED_DATASETS] : [])

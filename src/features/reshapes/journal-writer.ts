@@ -15,7 +15,7 @@ export class JournalWriter {
     this.#places = {};
   }
 
-  rowsFor(revision: number, changes: readonly Change[], { records, flows, unsettled }: Reshaping): Change[] {
+  rowsFor(revision: number, changes: readonly Change[], { records, flows, strays, unsettled }: Reshaping): Change[] {
     const [touched, jobs, costDays] = [new Set<string>(), new Set<string>(), new Set<string>()];
     for (const { table, group, order } of changes) {
       if (table === "touches") touched.add(group);
@@ -26,7 +26,7 @@ export class JournalWriter {
     }
     const reshapes = RESHAPES.entry(this.#places.reshapes, revision, {
       datasets: records.map(({ key }) => key),
-      outputs: [...flows.map(({ output }) => output), ...unsettled],
+      outputs: [...new Set([...[...flows, ...strays].map(({ output }) => output), ...unsettled])],
     });
     const runs = RUNS.entry(this.#places.runs, revision, { touched: [...touched], jobs: [...jobs], costDays: [...costDays] });
     this.#places = { reshapes: reshapes.place, runs: runs.place };

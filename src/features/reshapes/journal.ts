@@ -45,7 +45,9 @@ export class Journal<Field extends string> {
     const [head] = await store.get("reshapes", [this.#addressOf("head")]);
     if (!head || !("revision" in head) || head.revision < revision) return { revision };
     const place = { stretch: head.stretch, count: head.count };
-    if (known?.stretch !== place.stretch || place.count - known.count > ROWS_KEPT) return { revision, place };
+    // A database that is put back from a snapshot has an earlier place in the same stretch.
+    if (known?.stretch !== place.stretch || place.count < known.count || place.count - known.count > ROWS_KEPT)
+      return { revision, place };
     const counts = Array.from({ length: place.count - known.count }, (_, index) => known.count + 1 + index);
     const rows = await store.get(
       "reshapes",

@@ -58,8 +58,10 @@ function releaseTimes({ open, datasets, lateUntil }: Situation, now: Micros): Ma
   const times = new Map(lateUntil);
   for (const incident of open) {
     const [cause] = incident.symptoms;
-    const lastWrite = datasets.get(cause.dataset ?? "")?.writes.at(-1) ?? -Infinity;
-    if (!isStoppage(cause) || lastWrite <= cause.since) continue;
+    const { writes = [], findings = [] } = datasets.get(cause.dataset ?? "") ?? {};
+    // The write may be another job's, while this one goes on failing.
+    const stillFails = cause.endedAt === undefined && findings.some(({ kind }) => kind === "RUN_FAILED" && kind === cause.kind);
+    if (!isStoppage(cause) || stillFails || (writes.at(-1) ?? -Infinity) <= cause.since) continue;
     for (const { dataset, endedAt = now } of lateSymptoms(incident)) if (dataset !== cause.dataset) times.set(dataset, endedAt);
   }
   return times;

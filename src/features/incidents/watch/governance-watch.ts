@@ -53,12 +53,16 @@ export class GovernanceWatch {
     else if (table === "corrections" || (table === "tagIndex" && group === TAGGED)) this.#mayBegin = true;
   }
 
-  noteReshaping({ records, flows, unsettled }: Reshaping): void {
+  noteReshaping({ records, flows, strays, unsettled }: Reshaping): void {
     const { datasets, lineages } = this.#changed;
     for (const { key } of records) datasets.add(key);
     for (const { output, flow } of flows) {
       datasets.add(output);
       for (const { lineage } of flow?.head?.statements ?? []) lineages.add(lineage);
+    }
+    for (const { output, lineage } of strays) {
+      datasets.add(output);
+      lineages.add(lineage);
     }
     this.#mayEnd ||= unsettled.some((key) => this.#reached.has(key));
   }

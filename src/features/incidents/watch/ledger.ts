@@ -105,13 +105,14 @@ export class Ledger {
     else if (table === "readSources") for (const [key, { knownUntil }] of this.datasets) if (knownUntil) this.doubt(key);
   }
 
-  noteReshaping({ records, flows }: Reshaping): void {
-    for (const { output } of flows) this.#forgetSources(output, this.#factsOf(output));
+  noteReshaping({ records, flows, strays, unsettled }: Reshaping): void {
+    for (const { output } of [...flows, ...strays]) this.#forgetSources(output, this.#factsOf(output));
+    for (const output of unsettled) this.#forgetSources(output, this.#factsOf(output));
     for (const { key, record } of records) {
       if (this.#factsOf(key).isExamined || (record && hasChangedLately(record, now()))) this.doubt(key);
       this.hasDbtPromises ||= Boolean(record?.about.dbtPromises?.[1]);
     }
-    this.isReshaped ||= records.length + flows.length > 0;
+    this.isReshaped ||= records.length + flows.length + strays.length > 0;
   }
 
   #factsOf(key: Key): Examined {
