@@ -18,7 +18,7 @@ export class JournalWriter {
   rowsFor(revision: number, changes: readonly Change[], { records, flows, strays, unsettled }: Reshaping): Change[] {
     const [touched, jobs, costDays] = [new Set<string>(), new Set<string>(), new Set<string>()];
     for (const { table, group, order } of changes) {
-      if (table === "touches") touched.add(group);
+      if (table === "touches" || table === "fillings") touched.add(group);
       else if (table === "jobs") jobs.add(group);
       else if (table === "costs" && group === BY_JOB) costDays.add(order.slice(0, TIME_LENGTH));
       // How far a history is imported decides which of its queries still run.

@@ -69,5 +69,5 @@ export class Journal<Field extends string> {
 /** The `datasets` whose names, columns, owners, tags or kinds have changed, and the `outputs` whose lineage may have. */
 export const RESHAPES = new Journal("shapes", ["datasets", "outputs"]);
 
-/** The datasets that were `touched`, the `jobs` whose records changed, and the `costDays` with a charge, by `startOf`. Ordinary runs fill it. */
+/** The datasets that were `touched` or filled, the `jobs` whose records changed, and the `costDays` with a charge, by `startOf`. Ordinary runs fill it. */
 export const RUNS = new Journal("runs", ["touched", "jobs", "costDays"]);
