@@ -127,6 +127,41 @@ describeServerRules("tags", (server) => {
     });
   });
 
+  test("a column that had no tag above it gets each one that comes later, however it comes", async () => {
+    const s = server.stage();
+    const key = `pii-${s.id}`;
+    const append = (table, source, column, day) =>
+      s.run(table, {
+        at: time(day),
+        sql: `INSERT INTO ${table} (x) SELECT ${column} FROM ${source}`,
+        inputs: [source],
+        outputs: [table],
+      });
+    const origins = async () => (await columnTags(s, "far")).x.map(({ inheritedFrom }) => label(inheritedFrom)).sort();
+    s.describe(s.table("raw", "a b"));
+    for (const name of ["old", "new"]) s.describe(s.table(name, "a", tags(`a:${key}=${name}`)));
+    append("near", "raw", "a", 3);
+    append("middle", "near", "x", 4);
+    append("far", "middle", "x", 5);
+    await deliver(s);
+    expect(await origins()).toEqual([]);
+
+    await change(s, "tag", "raw.b", { key, value: "raw" });
+    expect(await origins()).toEqual([]);
+    await change(s, "tag", "raw.a", { key, value: "raw" });
+    expect(await origins()).toEqual(["raw.a"]);
+    await change(s, "untag", "raw.a", { key });
+    expect(await origins()).toEqual([]);
+
+    // A late event leaves today's lineage as it is, and its rows are still there.
+    append("near", "old", "a", 2);
+    await deliver(s);
+    expect(await origins()).toEqual(["old.a"]);
+    append("near", "new", "a", 6);
+    await deliver(s);
+    expect(await origins()).toEqual(["new.a", "old.a"]);
+  });
+
   test("a stop ends a tag and the gaps beyond it, a later tag stands, and resuming brings it back", async () => {
     const s = server.stage();
     const key = `k-${s.id}`;

@@ -141,6 +141,32 @@ describeServerRules("the effective policy", (server) => {
     expect(await seenBy(s, "analyst", "listed")).toEqual({ d: "CLEAR" });
   });
 
+  test("each doubt and filter holds far downstream, where no column on the way has a tag", async () => {
+    const s = server.stage();
+    s.describe(s.table("plain", "p"));
+    s.run("script", { at: time(2), inputs: ["plain"], outputs: [s.table("export", "a")] });
+    s.describe(s.table("vague", "b", tags("pii=true")));
+    s.describe(s.table("secret", "c", tags("sensitivity=restricted")));
+    s.describe(s.table("regional", "e country"));
+    const listed = s.describe(s.table("listed", "d", { headwater_item: { source: "catalog", id: "listed", digest: "1" } }));
+    const sql = "CREATE VIEW shop.public.seen AS SELECT d FROM shop.public.listed";
+    const view = s.event("seen", { at: time(2), sql, dialect: "postgres", inputs: ["listed"], outputs: ["seen"] });
+    for (const event of [listed, view]) event.producer = "urn:headwater:catalog";
+    const sources = ["export", "vague", "secret", "seen", "regional", "plain"];
+    build(s, "near", `SELECT a, b, c, d, e, p FROM ${sources}`, sources, time(3));
+    build(s, "middle", "SELECT * FROM near", ["near"], time(4));
+    build(s, "far", "SELECT * FROM middle", ["middle"], time(5));
+    await govern(s, { roles: { analyst: { reads: everything(s), rows: { "regional.country": "DE" } } } });
+    expect(await seenBy(s, "analyst", "far")).toEqual({
+      a: "BEHIND_GAP",
+      b: "TAGGED_AS_A_WHOLE",
+      c: "CLEARANCE",
+      d: "UNKNOWN_ORIGIN",
+      e: "ROW_FILTER",
+      p: "CLEAR",
+    });
+  });
+
   test("a row filter follows its column into copies, and a copy without that column is withheld", async () => {
     const s = server.stage();
     s.describe(s.table("signups", "name country"));

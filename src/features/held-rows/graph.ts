@@ -92,6 +92,11 @@ export class HeldGraph implements Graph {
   }
 }
 
+/** The one that a request's walks share. */
+export function heldGraphOf(reading: Reading): Promise<HeldGraph> {
+  return reading.once("held graph", async () => new HeldGraph(reading));
+}
+
 /** Every lineage by which a job has filled an output. Some may have no deposit left. */
 export function fillingsOf(reading: Reading, { job, output }: Pick<Flow, "job" | "output">): Promise<Filling[]> {
   if (output === NO_OUTPUT) return Promise.resolve([]);

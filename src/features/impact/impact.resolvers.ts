@@ -17,11 +17,10 @@ export const impactResolvers: Resolvers = {
   Query: {
     async impact(_root, { of, change, activeSince, maxNodes, environment }, context) {
       const reading = await context.read();
-      const graph = new GraphAt(reading, {
-        activeSince: activeSince ?? undefined,
-        environment: await requireEnvironment(reading, environment),
-      });
-      return impactOf(reading, graph, await requireAsset(reading, of), change, maxNodes);
+      const moment = { activeSince: activeSince ?? undefined, environment: await requireEnvironment(reading, environment) };
+      const root = await requireAsset(reading, of);
+      const graph = new GraphAt(reading, { ...moment, withoutColumns: root.column === undefined });
+      return impactOf(reading, graph, root, change, maxNodes);
     },
     async runImpact(_root, { id, environment, ...options }, context) {
       const reading = await context.read();

@@ -4,8 +4,8 @@ import { createContentCache } from "../../graph/store/records.js";
 import type { Key } from "../../model/hash.js";
 import { type Basis, stockOf } from "./stock.js";
 
-/** So many results are worked out together, and then the rows that they read are let go. */
-const RESULTS_AT_ONCE = 200;
+/** So many results are worked out together, and then the rows that they read are let go, while that is still cheap for the collector. */
+const RESULTS_AT_ONCE = 50;
 const USUAL_ROOM = 60_000;
 
 interface ShelfRules<Subject, Value> {
@@ -13,7 +13,7 @@ interface ShelfRules<Subject, Value> {
   work(reading: Reading, subject: Subject): Promise<Value>;
   basis: Basis;
   /** For the basis `dataset`: the jobs whose records it has read too. */
-  jobsOf?(value: Value): readonly Key[] | undefined;
+  jobsOf?(value: Value): readonly Key[];
   /** False for a result that rests on more. */
   lasts?(value: Value, subject: Subject): boolean;
   /** By default, the subject itself. */
@@ -32,7 +32,7 @@ export class Shelf<Subject, Value> {
   readonly #loaders = new WeakMap<Reading, DataLoader<Subject, Value, string>>();
 
   constructor(rules: ShelfRules<Subject, Value>) {
-    this.#rules = { jobsOf: () => undefined, lasts: () => true, idOf: String, room: USUAL_ROOM, weightOf: () => 1, ...rules };
+    this.#rules = { jobsOf: () => [], lasts: () => true, idOf: String, room: USUAL_ROOM, weightOf: () => 1, ...rules };
   }
 
   get(reading: Reading, subject: Subject): Promise<Value> {
@@ -65,8 +65,9 @@ export class Shelf<Subject, Value> {
         const value = await work(batch, subject);
         values[index] = value;
         // Another request may have heard of a change to what this one had read by then.
-        if ((basis === "content" || turn === stock.turn) && lasts(value, subject))
-          kept.set(idOf(subject), { value, jobs: jobsOf(value) }, { size: weightOf(value) });
+        if ((basis !== "content" && turn !== stock.turn) || !lasts(value, subject)) return;
+        kept.set(idOf(subject), { value }, { size: weightOf(value) });
+        for (const job of jobsOf(value)) stock.restsOnJob(idOf(subject), job);
       });
       await Promise.all(results);
     }

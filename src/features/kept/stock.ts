@@ -14,13 +14,7 @@ import { type JournalNews, RESHAPES, RUNS } from "../reshapes/journal.js";
  */
 export type Basis = "dataset" | "shape" | "day" | "content";
 
-export interface Entry {
-  value: unknown;
-  /** The jobs whose records it rests on too. */
-  jobs?: readonly Key[];
-}
-
-type Entries = LRUCache<string, Entry>;
+type Entries = LRUCache<string, { value: unknown }>;
 type News = JournalNews<string>;
 
 /** The journals reach only so many commits back, so they are also followed while nobody asks. */
@@ -38,10 +32,16 @@ export class Stock {
     day: new Map(),
     content: new Map(),
   };
+  /** By job, the datasets with a result that rests on its record too. */
+  readonly #readersOfJobs = new Map<Key, Set<string>>();
   #heard: { reshapes: News; runs: News; generation: number; environments: string | undefined } | undefined;
 
   entriesOf(shelf: object, basis: Basis, room: number): Entries {
     return once(this.#shelves[basis], shelf, () => new LRUCache({ maxSize: room }));
+  }
+
+  restsOnJob(dataset: string, job: Key): void {
+    once(this.#readersOfJobs, job, () => new Set()).add(dataset);
   }
 
   /** Takes off the shelves whatever has changed since the last call. */
@@ -64,7 +64,7 @@ export class Stock {
     this.#drop("shape", reshaped);
     this.#drop("dataset", reshaped && ran && [...reshaped, ...(ran.touched ?? [])]);
     this.#drop("day", ran && (ran.costDays ?? []));
-    if (ran?.jobs?.length) this.#dropResultsOf(new Set(ran.jobs));
+    if (ran?.jobs?.length) this.#dropResultsOf(ran.jobs);
     this.#heard = { reshapes, runs, generation, environments };
   }
 
@@ -77,24 +77,27 @@ export class Stock {
     }
   }
 
-  #dropResultsOf(changed: ReadonlySet<Key>): void {
-    const stale: string[] = [];
-    for (const entries of this.#shelves.dataset.values())
-      entries.forEach(({ jobs }, id) => {
-        if (jobs?.some((job) => changed.has(job))) stale.push(id);
-      });
+  #dropResultsOf(jobs: readonly Key[]): void {
     this.turn++;
-    this.#drop("dataset", stale);
+    for (const job of jobs) {
+      this.#drop("dataset", [...(this.#readersOfJobs.get(job) ?? [])]);
+      this.#readersOfJobs.delete(job);
+    }
   }
 }
 
 let shared: { store: Store; stock: Stock; timer: NodeJS.Timeout } | undefined;
 
-/** Up to date. A limited reader sees other rows, so it gets a stock of its own, for one request. */
+/** Whether it sees the rows that every other request does. */
+export function sharesStock({ veil, withLiterals, rebuilding }: Reading): boolean {
+  return !veil && !withLiterals && !rebuilding;
+}
+
+/** Up to date. One that shares none gets a stock of its own, for one request. */
 export function stockOf(reading: Reading): Promise<Stock> {
   return reading.once("stock", async () => {
-    const { store, veil, rebuilding } = reading;
-    if (veil || rebuilding) return new Stock();
+    if (!sharesStock(reading)) return new Stock();
+    const { store } = reading;
     if (shared?.store !== store) {
       const stock = new Stock();
       clearInterval(shared?.timer);

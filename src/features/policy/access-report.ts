@@ -9,7 +9,7 @@ import { compareText } from "../../model/names.js";
 import { once } from "../../model/once.js";
 import { roleSchema } from "../../model/role-schemas.js";
 import { type Micros, now } from "../../model/time.js";
-import { HeldGraph } from "../held-rows/graph.js";
+import { heldGraphOf } from "../held-rows/graph.js";
 import { noticeOf, type ReadSource, sourcesOver } from "../imports/read-sources.js";
 import { usageOf } from "../reads/usage.js";
 import { placeOf } from "../tags/above.js";
@@ -81,7 +81,7 @@ async function clearCopiesOf(
   whole: Reading,
   column: Asset,
 ): Promise<{ copies: Asset[] } & Pick<Completeness, "gaps" | "truncated">> {
-  const graph = new HeldGraph(whole);
+  const graph = await heldGraphOf(whole);
   const up = await walk(graph, [column], {
     direction: "upstream",
     follows: (edge) => formAfter(edge) === "WHOLE",

@@ -6,9 +6,10 @@ import { groupedBy } from "../../model/groups.js";
 import type { Key } from "../../model/hash.js";
 import type { ColumnEdge } from "../../model/lineage.js";
 import { type Arrival, carry, type Exit, remains, type Start } from "../held-rows/carry.js";
-import { HeldGraph } from "../held-rows/graph.js";
+import { type HeldGraph, heldGraphOf } from "../held-rows/graph.js";
 import { above, placeOf, withColumns } from "../tags/above.js";
 import { type AssetTag, labelled, ownTags } from "../tags/labels.js";
+import { Sieve, type Sought } from "../tags/sieve.js";
 import { type Bounds, shapesValue } from "../tags/spread.js";
 
 export type ValueEdge = ColumnEdge & { to: string };
@@ -30,19 +31,20 @@ export class Ancestry {
   readonly #columns: Map<Key, Asset[]>;
   readonly #ownTags: Map<Key, AssetTag[]>;
 
+  /** With `sought`, it may leave out the ancestors that have none of that in them or above them. */
   static async of(
     reading: Reading,
     datasets: readonly Dataset[],
-    isAsked: (column: Asset) => boolean = () => true,
+    { isAsked = () => true, sought }: { isAsked?(column: Asset): boolean; sought?: Sought } = {},
   ): Promise<Ancestry> {
-    const graph = new HeldGraph(reading);
+    const graph = await heldGraphOf(reading);
     const tagsOf = async (dataset: Dataset): Promise<AssetTag[]> => ownTags(await labelled(reading, dataset));
     const assets = datasets.map(async (dataset) => [
       ...(await withColumns(graph, dataset)),
       ...(await tagsOf(dataset)).map(({ asset }) => asset),
     ]);
     const roots = (await Promise.all(assets)).flat().filter((asset) => asset.column !== undefined && isAsked(asset));
-    const found = await above(graph, roots, false);
+    const found = await above(graph, roots, { sieve: sought && new Sieve(reading, sought) });
     return new Ancestry(graph, roots, found, (await Promise.all(found.datasets.map(tagsOf))).flat());
   }
 

@@ -6,7 +6,7 @@ import { edgesTo } from "../../graph/walk/column-steps.js";
 import { listDatasets } from "../catalog/catalog.js";
 import type { Context } from "../context.js";
 import type { Mask, Resolvers } from "../generated/types.js";
-import { HeldGraph } from "../held-rows/graph.js";
+import { heldGraphOf } from "../held-rows/graph.js";
 import { promisesOf } from "../promises/promises.js";
 import { isPresent } from "../tags/labels.js";
 import { shapesValue } from "../tags/spread.js";
@@ -71,8 +71,7 @@ export const policyResolvers: Resolvers = {
   PolicyColumn: {
     protected: ({ needs, doubts, tags }) => needs.length + doubts.length > 0 || tags.some((tag) => sensitivityOf(tag) > 0),
     async sources({ asset }, _args, context) {
-      const reading = await context.read();
-      const graph = await reading.once("held graph", async () => new HeldGraph(reading));
+      const graph = await heldGraphOf(await context.read());
       const edges = (await graph.behind(asset.dataset.key)).flatMap(({ lineage }) => edgesTo(lineage, asset));
       const sources = edges
         .filter(({ edge }) => shapesValue(edge))

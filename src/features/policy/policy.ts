@@ -10,6 +10,7 @@ import { promisesOf } from "../promises/promises.js";
 import { type Promises, targetsOf } from "../promises/resolve.js";
 import { placeOf } from "../tags/above.js";
 import { isPresent } from "../tags/labels.js";
+import type { Sought } from "../tags/sieve.js";
 import { tagsOfAsset } from "../tags/tags.js";
 import { Ancestry, topColumnsOf } from "./ancestry.js";
 import {
@@ -23,8 +24,8 @@ import {
 } from "./column-access.js";
 import { doubtsIn, reviewTest } from "./doubts.js";
 import { type Grant, grantsOf } from "./grants.js";
-import { maskNeedsIn } from "./masks.js";
-import { type RoleRule, type RowFilter, type RowLimits, rowLimitsIn } from "./row-filters.js";
+import { maskNeedsIn, ruleFor } from "./masks.js";
+import { filteredColumns, type RoleRule, type RowFilter, type RowLimits, rowLimitsIn } from "./row-filters.js";
 
 export interface RoleAccess {
   role: string;
@@ -72,15 +73,22 @@ export async function decidePolicy(
   // A row filter can reach a dataset by any of its columns.
   const wanted = promises.governance.roles.some(({ rows }) => rows.length > 0) ? undefined : places;
   const isAsked = (column: Asset): boolean => wanted?.has(placeOf(column)) ?? true;
-  const ancestry = await Ancestry.of(whole, datasets, isAsked);
+  const { masks, roles: rules } = promises.governance;
+  const filtered = await Promise.all(rules.map((rule) => filteredColumns(whole, promises, rule)));
+  const sought: Sought = {
+    isSought: (tag) => ruleFor(masks, [tag]) !== undefined,
+    unknowns: true,
+    datasets: new Set(filtered.flat(2).map(({ dataset }) => dataset.key)),
+  };
+  const ancestry = await Ancestry.of(whole, datasets, { isAsked, sought });
   const [factsOf, levels, roles] = await Promise.all([
     columnFactsIn(whole, ancestry, promises),
     Promise.all(datasets.map((dataset) => levelOfDataset(whole, dataset))),
     Promise.all(
-      promises.governance.roles.map(async (rule) => ({
+      rules.map(async (rule, index) => ({
         rule,
         reads: readTest(promises, rule),
-        limits: await rowLimitsIn(whole, ancestry, promises, rule),
+        limits: await rowLimitsIn(ancestry, promises, rule, filtered[index] ?? []),
       })),
     ),
   ]);

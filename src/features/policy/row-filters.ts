@@ -49,9 +49,13 @@ export async function filteredColumns(whole: Reading, promises: Promises, { rows
   );
 }
 
-/** A filter follows the rows into every copy, for as long as its column goes with them unchanged. */
-export async function rowLimitsIn(whole: Reading, ancestry: Ancestry, promises: Promises, role: RoleRule): Promise<RowLimits> {
-  const targets = await filteredColumns(whole, promises, role);
+/** A filter follows the rows into every copy, for as long as its column goes with them unchanged. `targets` are by `filteredColumns`. */
+export async function rowLimitsIn(
+  ancestry: Ancestry,
+  promises: Promises,
+  role: RoleRule,
+  targets: Target[][],
+): Promise<RowLimits> {
   const filtered = new Set(targets.flat().map(({ dataset }) => dataset.key));
   const unfiltered = new Set(targetsOf(promises, role.unfiltered).map(({ dataset }) => dataset.key));
   const starts = role.rows.flatMap(({ values }, rule) =>

@@ -34,6 +34,14 @@ export interface DatasetScore extends Score {
   restsOn: Weakness[];
 }
 
+/** What is read for all datasets together. */
+interface Findings {
+  late: boolean;
+  isClassified: boolean;
+  tests: Tally;
+  hasGaps: boolean;
+}
+
 const USUAL_PERIOD = 30 * DAY;
 const MOST_WRITES = 10_000;
 const MOST_FOLLOWED_UP = 30;
@@ -79,19 +87,33 @@ export class Scorer {
   }
 
   async scores(sketches: readonly Sketch[]): Promise<DatasetScore[]> {
-    const [late, classified] = await Promise.all([lateDatasets(this.#reading), this.#classifiedAmong(sketches)]);
-    return Promise.all(sketches.map((sketch) => this.#score(sketch, late.has(sketch.key), classified.has(sketch.key))));
+    const reading = this.#reading;
+    const keys = sketches.map(({ key }) => key);
+    const [late, classified, tests, gaps] = await Promise.all([
+      lateDatasets(reading),
+      this.#classifiedAmong(sketches),
+      this.#isForMany
+        ? RECENT_TESTS.getAll(reading, keys)
+        : Promise.all(keys.map((key) => testsOf(reading, key, TOUCHES_SEARCHED.forOne))),
+      COLUMN_LINEAGE_GAPS.getAll(reading, keys),
+    ]);
+    const scores = sketches.map((sketch, index) =>
+      this.#score(sketch, {
+        late: late.has(sketch.key),
+        isClassified: classified.has(sketch.key),
+        tests: tests[index] as Tally,
+        hasGaps: gaps[index] !== undefined,
+      }),
+    );
+    return Promise.all(scores);
   }
 
-  async #score(sketch: Sketch, late: boolean, isClassified: boolean): Promise<DatasetScore> {
+  async #score(sketch: Sketch, { late, isClassified, tests, hasGaps }: Findings): Promise<DatasetScore> {
     const { key, quality } = sketch;
-    const reading = this.#reading;
     const { tier, schemas = [], serviceLevels = [] } = this.promises.datasets.get(key) ?? {};
-    const [owners, tests, deadlines, gaps, weaknesses] = await Promise.all([
-      ownersOf(reading, sketch),
-      this.#isForMany ? RECENT_TESTS.get(reading, key) : testsOf(reading, key, TOUCHES_SEARCHED.forOne),
+    const [owners, deadlines, weaknesses] = await Promise.all([
+      ownersOf(this.#reading, sketch),
       this.#deadlines(key),
-      COLUMN_LINEAGE_GAPS.get(reading, key),
       tier === "gold" ? this.#foundations.of(key) : [],
     ]);
     const promisedTexts = (this.promises.contractsOf.get(key) ?? []).flatMap(({ description, objects }) =>
@@ -103,7 +125,7 @@ export class Scorer {
       owner: owners.length > 0,
       description: sketch.isDescribed || promisedTexts.some((text) => text?.trim()),
       classification: isClassified,
-      columnLineage: gaps === undefined,
+      columnLineage: !hasGaps,
       retention: serviceLevels.some(({ kind }) => kind === "RETENTION") || this.#retained().has(key),
       contract: schemas.length > 0,
       tests: tests.total > 0,

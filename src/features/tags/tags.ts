@@ -11,10 +11,11 @@ import type { Key } from "../../model/hash.js";
 import { compareNames, compareText } from "../../model/names.js";
 import { LAST } from "../../model/stamp.js";
 import { keyId, labelsOf, normalValue, SENSITIVITY, type TagStop } from "../../model/tags.js";
-import { HeldGraph } from "../held-rows/graph.js";
+import { HeldGraph, heldGraphOf } from "../held-rows/graph.js";
 import { taggedByContracts } from "../promises/contract-labels.js";
 import { above, withColumns } from "./above.js";
 import { type AssetTag, isPresent, labelled, ownTags, type Tag } from "./labels.js";
+import { Sieve } from "./sieve.js";
 import { MOST_COLUMNS, prevailing, spread } from "./spread.js";
 
 export interface TagFilter {
@@ -141,12 +142,13 @@ async function tagsOfAssets(reading: Reading, assets: readonly Asset[]): Promise
   ]);
   if (any.length + promised.size === 0) return assets.map(() => []);
   const wholes = sensitive.length > 0;
-  const graph = new HeldGraph(reading);
+  const graph = await heldGraphOf(reading);
   const asked = await Promise.all(assets.map(async ({ dataset, column }) => assetOf(await graph.dataset(dataset.key), column)));
   const roots = await Promise.all(
     asked.map((asset) => (wholes && asset.column === undefined ? withColumns(graph, asset.dataset) : asset)),
   );
-  const bounds = await above(graph, roots.flat(), wholes);
+  const sieve = new Sieve(reading, { isSought: ({ key }) => key === SENSITIVITY, unknowns: wholes });
+  const bounds = await above(graph, roots.flat(), { wholes, sieve });
   const own = (await ownTagsOf(reading, bounds.datasets)).filter(({ asset }) => bounds.has(asset));
   const { found } = await spread(reading, graph, own, bounds);
   return asked.map(({ id }) => found.get(id) ?? []);

@@ -46,6 +46,7 @@ export interface ReadingParts {
   /** Left out for work with no limits. */
   allowance?: Allowance;
   veil?: Veil;
+  withLiterals?: Reading;
 }
 
 /** What one request reads through. Every question takes one. */
@@ -62,6 +63,8 @@ export class Reading extends Records {
   readonly purgedBefore: Micros | undefined;
   /** Left out for a reader who sees the whole graph. */
   readonly veil: Veil | undefined;
+  /** Only where this one holds no literals: the same sight with them. */
+  readonly withLiterals: Reading | undefined;
   readonly #parts: ReadingParts;
   readonly #allowance: Allowance | undefined;
   readonly #entries: DataLoader<number, LogEntry | undefined>;
@@ -72,6 +75,7 @@ export class Reading extends Records {
     this.#parts = parts;
     this.naming = naming;
     this.veil = parts.veil;
+    this.withLiterals = parts.withLiterals;
     this.#allowance = allowance;
     this.sql = {
       analyze: (...args) => this.#inTurn(() => sql.analyze(...args)),

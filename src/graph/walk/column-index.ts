@@ -5,7 +5,7 @@ const HASH_BITS = 24;
 const POSITIONS = 2 ** (53 - HASH_BITS);
 
 /** The same for every spelling of a column and for the fields within it, as for `address` and `Address.City`. It is FNV-1a. */
-function columnHash(column: string): number {
+export function columnHash(column: string): number {
   const name = rootColumn(column).toLowerCase();
   let hash = 0x811c9dc5;
   for (let at = 0; at < name.length; at++) hash = Math.imul(hash ^ name.charCodeAt(at), 0x01000193);

@@ -1,6 +1,7 @@
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { SqlReader } from "../../derive/sql/sql-reader.js";
 import { type Papers, Pass, type Registers } from "../../features/access/pass.js";
+import { appliedDocuments, wholePromises } from "../../features/promises/in-force.js";
 import { GraphService } from "../../features/service.js";
 import { createContentCache } from "../../graph/store/records.js";
 import { createEndpoint, type GraphqlReply, type GraphqlRequest } from "../../graphql/endpoint.js";
@@ -34,7 +35,8 @@ const logger = createLogger(config);
 const [store, buffer] = await Promise.all([openStore(config), openBuffer(config, logger)]);
 const sql = new SqlReader(config.sqlSeconds);
 const content = createContentCache(CACHED_EDGES[isCluster(config) ? "cluster" : "embedded"]);
-const endpoint = createEndpoint(new GraphService(store, buffer, sql, config, content), config);
+const service = new GraphService(store, buffer, sql, config, content);
+const endpoint = createEndpoint(service, config);
 
 const host: RegisterCalls = connectThreads<RegisterCalls, QueryThread>(parentPort as MessagePort, {
   async ready() {},
@@ -64,6 +66,15 @@ function remoteRegister<Name extends keyof Registers>(name: Name): Registers[Nam
 
 // Keys and the audit trail stay with the gate, so that a revoked key is refused at once.
 const registers: Registers = { keys: remoteRegister("keys"), trail: remoteRegister("trail") };
+
+/** It takes seconds in a large warehouse, which the first page would have to wait for. */
+async function matchPromises(): Promise<void> {
+  const reading = await service.read();
+  if ((await appliedDocuments(reading)).length > 0) await wholePromises(reading);
+}
+
+// If it fails, the first question that needs them tries again.
+matchPromises().catch(() => undefined);
 
 // Work that a limit or an earlier error has abandoned must not end the other queries.
 process.on("unhandledRejection", (error) => logger.warn({ err: error }, "Abandoned work of a query failed."));

@@ -1,5 +1,5 @@
 import type { LogEntry } from "../../../graph/log.js";
-import type { ReadingParts } from "../../../graph/read/reading.js";
+import { Reading, type ReadingParts } from "../../../graph/read/reading.js";
 import { createContentCache, createRowCache } from "../../../graph/store/records.js";
 import type { Logic } from "../../../model/lineage.js";
 import { rewritten } from "../veil/events.js";
@@ -32,6 +32,7 @@ export function blind(parts: ReadingParts): ReadingParts {
   const { store, log } = parts;
   return {
     ...parts,
+    withLiterals: new Reading(parts),
     store: ruledStore(store, {
       sqlTexts: ({ template, dialect }) => ({ template: blindSql(template, dialect), dialect }),
       logics: ({ columns, rows }) => ({
