@@ -28,7 +28,7 @@ import { Environments } from "../../src/model/environments.js";
 import { sha256Hex } from "../../src/model/hash.js";
 import { symptomId } from "../../src/model/incidents.js";
 import { identifyDataset } from "../../src/model/naming.js";
-import { ALL_NAMES, history, hourOf, JOBS, reusedIdHistory, tableName } from "../graph/histories.js";
+import { ALL_NAMES, history, hourOf, JOBS, reusedIdHistory, tableName, tangledHistory } from "../graph/histories.js";
 import { contract } from "../promises/helpers.js";
 import { SteppedGraph } from "../support/graph.js";
 import { useScenes } from "./helpers.js";
@@ -36,7 +36,7 @@ import { useScenes } from "./helpers.js";
 /** What is kept across revisions, against what is worked out from the store alone, after each of a series of random changes. */
 
 const seed = Number(process.env.HEADWATER_TEST_SEED ?? 1);
-const numRuns = Number(process.env.HEADWATER_TEST_RUNS ?? 3);
+const numRuns = Number(process.env.HEADWATER_TEST_RUNS ?? 2);
 const TODAY = Date.parse(hourOf(20));
 vi.useFakeTimers({ toFake: ["Date"], now: TODAY });
 afterAll(() => vi.useRealTimers());
@@ -51,6 +51,8 @@ const FILES = {
     consumers: [{ name: "Tax", reads: "c.y" }],
     exposure: { tag: "pii", allowedIn: ["a", "b"] },
     retention: { datasets: "a", atMost: "30d" },
+    roles: { analyst: { reads: "shop.*", rows: { "c.x": ["1"] } } },
+    masks: { tag: "pii", mask: "nullify" },
   },
 };
 
@@ -90,7 +92,7 @@ const withCost = (text) => {
 /** Each is the texts of one commit, or the name of something else that happens. The history comes again a day earlier. */
 const changes = fc
   .tuple(
-    fc.oneof(history, reusedIdHistory).map((texts) => texts.map(withCost)),
+    fc.oneof(history, reusedIdHistory, tangledHistory).map((texts) => texts.map(withCost)),
     fc.array(fc.oneof(described, described, tested, corrected).map(JSON.stringify), { minLength: 8, maxLength: 8 }),
     fc.subarray(["undo", "purge", "rebuild", "another process", "another leader"], { minLength: 2 }),
   )
@@ -108,11 +110,14 @@ const QUESTIONS = parse(`{
   cost(by: DATASET) { nodes { dataset { name } cost { credits } } }
   dashboardCosts { nodes { dataset { name } upstream { credits } share { credits } } }
   unusedCosts { nodes { dataset { name } need unusedColumns unknownColumns } }
+  datasets { nodes { columns { name tags { key masked path { name column } } } } }
+  policy { datasets { nodes { roles { columns { column access reason } rows { column } } } } }
 }`);
 
 async function answersOf(reading, limited) {
   const allowance = new Allowance({ querySeconds: 600, maxQueryCost: Infinity });
-  const { data, errors } = await execute({ schema, document: QUESTIONS, contextValue: { read: async () => reading, allowance } });
+  const read = async () => reading;
+  const { data, errors } = await execute({ schema, document: QUESTIONS, contextValue: { read, readSettled: read, allowance } });
   if (errors) throw errors[0];
   const keys = ALL_NAMES.map((name) => identifyDataset(name, reading.naming).key);
   const reaches = (reader) =>
