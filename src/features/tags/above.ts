@@ -1,8 +1,11 @@
 import { type Asset, assetOf, type Dataset } from "../../graph/read/assets.js";
 import { badInput } from "../../graph/read/errors.js";
 import { edgesTo } from "../../graph/walk/column-steps.js";
+import { flowGroup } from "../../graph/walk/effective-lineage.js";
 import { rootColumn } from "../../model/columns.js";
+import { fillingId } from "../../model/deposits.js";
 import type { Key } from "../../model/hash.js";
+import { compareText } from "../../model/names.js";
 import { once } from "../../model/once.js";
 import type { Exit } from "../held-rows/carry.js";
 import { gapsHiding } from "../held-rows/doubts.js";
@@ -47,8 +50,13 @@ export async function above(
     assets: [...seen.values()],
     datasets: [...new Map([...seen.values()].map(({ dataset }) => [dataset.key, dataset])).values()],
     has: (asset) => places.has(placeOf(asset)),
-    outOf: (key) => [...(taken.get(key) ?? [])],
+    outOf: (key) => [...(taken.get(key) ?? [])].sort((a, b) => compareText(orderOf(a), orderOf(b))),
   };
+}
+
+/** Of two ways the first gives a tag its path, so their order may not depend on what else was asked about or left out. */
+function orderOf({ job, output, current, statement }: Passage): string {
+  return `${flowGroup(job, output)}${current ? 0 : 1}${fillingId(statement)}`;
 }
 
 function leadsOf(asset: Asset, passage: Passage, wholes: boolean): Lead[] {
