@@ -91,7 +91,7 @@ export async function startServer(config: Config, mcp: McpEndpoint, channels: re
       checks.queries = () => queries.problem();
       app.register(graphqlRoute, { queries, bodies, metrics });
       app.register(auditRoutes, { service, signingKey });
-      app.register(erasureRoutes, { service, signingKey });
+      app.register(erasureRoutes, { service, queries, signingKey });
       app.register(logRoutes, { config, service });
     }
     closers.push(() => app.close());

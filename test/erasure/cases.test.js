@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { answerMap } from "../../src/server/threads/map-answer.js";
 import { channelsFile, startReceiver } from "../channels/receivers.js";
 import { ADMIN_KEY, as, createKey, EVENTUALLY } from "../govern/helpers.js";
 import { applyDocuments } from "../promises/helpers.js";
@@ -105,6 +106,40 @@ describe("an erasure case with no database at hand", () => {
       "app.orders.customer_id app.customers",
       "orders.customer app.customers",
     ]);
+  });
+
+  const askForMap = (body, headers) =>
+    fetch(`${server.url}/api/v1/erasures/map`, {
+      method: "POST",
+      headers: { "content-type": "application/json", ...headers },
+      body,
+    });
+  const mapOf = (column) => JSON.stringify({ of: { ...app("customers"), column }, tables: [] });
+
+  test("the map is for stewards who see all, is in the trail, and says what is wrong with a request", async () => {
+    const reply = async (body, { headers } = admin) => {
+      const response = await askForMap(body, headers);
+      expect(response.headers.get("content-type")).toBe("application/json; charset=utf-8");
+      return [response.status, await response.json()];
+    };
+    const [status, { places }] = await reply(mapOf("id"));
+    expect([status, places.map(({ name }) => name).sort()]).toEqual([
+      200,
+      ["app.customers", "app.order", "app.orders", "gold.people", "orders"],
+    ]);
+    const limited = as(server, await createKey(admin, "limited", ["STEWARD"], { datasets: ["mysql://app:3306/app.*"] }));
+    expect(await reply(mapOf("id"), limited)).toEqual([403, { error: expect.stringContaining("is limited to some") }]);
+    expect(await reply(mapOf("nothing"))).toEqual([404, { error: expect.stringContaining("nothing") }]);
+    expect(await reply(mapOf(7))).toEqual([400, { error: "The request's column is missing or wrong." }]);
+    expect(await reply("{")).toEqual([400, { error: "The request's body is not valid JSON." }]);
+    const { nodes } = await admin.ask("{ auditTrail { nodes { kind action detail } } }");
+    expect(nodes.filter(({ action }) => action === "erasureMap")).toMatchObject([{ kind: "READ" }]);
+  });
+
+  test("a map that runs out of time is an error, and never a smaller map", async () => {
+    const service = { readSettled: () => new Promise(() => undefined) };
+    const asked = answerMap(service, { querySeconds: 0.001, maxQueryCost: 1 }, Buffer.from(mapOf("id")), { caller: "ann" });
+    await expect(asked).rejects.toMatchObject({ code: "LIMIT_EXCEEDED", message: expect.stringContaining("--query-seconds") });
   });
 
   test("a plan opens it and gives nobody a task; executed, each dataset is a task with its statements", async () => {

@@ -165,7 +165,7 @@ describeInBrowser("the web app on the demo", (visit) => {
       [assetUrl(server, "lineage", table("raw.order")), 'Did you mean "shop.raw.orders"'],
       [
         `${server.url}/governance/erasure?${new URLSearchParams(table("raw.customers", { column: "id" }))}`,
-        "shop.raw.orders postgres://warehouse:5432customer_id",
+        "may find more datasets than this plan",
       ],
       ...[
         ["/search?text=email", "stg_customers.email_hash"],
@@ -193,6 +193,20 @@ describeInBrowser("the web app on the demo", (visit) => {
       await expectUsable(page);
     }
   }, 400_000);
+
+  test("an erasure plan says that there may be more, and follows joins only on a click", async () => {
+    const page = await visit(`${server.url}/jobs`);
+    const asked = [];
+    page.on("request", (request) => request.url().endsWith("/erasures/map") && asked.push(request));
+    await goTo(page, `${server.url}/governance/erasure?${new URLSearchParams(table("raw.customers", { column: "id" }))}`);
+    await shows(page.getByRole("main"), "may find more datasets than this plan");
+    await settled(page);
+    expect(asked).toHaveLength(0);
+    await page.getByRole("button", { name: "Follow joins" }).click();
+    await shows(page.getByRole("region", { name: "Also searched by" }), "shop.raw.orders postgres://warehouse:5432customer_id");
+    expect(asked).toHaveLength(1);
+    await expectUsable(page);
+  });
 
   test("marks another environment, and follows its readers on request", async () => {
     await server.client.ask('mutation { setEnvironment(pattern: "growth_dashboard", environment: "dev") { id } }');

@@ -4,16 +4,17 @@ import { type Contact, contactIn } from "../../model/column-hints.js";
 import { PERSONAL_DATA } from "../../model/tag-suggestions.js";
 import { keyId } from "../../model/tags.js";
 import type { HeldGraph } from "../held-rows/graph.js";
-import { labelled } from "../tags/labels.js";
-import { reachOf } from "../tags/tags.js";
+import { type AssetTag, labelled } from "../tags/labels.js";
 import type { DeclaredKeys } from "./declared-keys.js";
 
-/** Every column that is tagged or named as holding addresses or numbers, unless a steward has said that it does not. */
-export async function contactColumns(reading: Reading, graph: HeldGraph, keys: DeclaredKeys): Promise<[Contact, Asset][]> {
-  const [{ tags }, suggested] = await Promise.all([
-    reachOf(reading, PERSONAL_DATA),
-    reading.scan("tagIndex", { group: "suggested" }),
-  ]);
+/** Every column that `tags` or its name say holds addresses or numbers, unless a steward has said that it does not. */
+export async function contactColumns(
+  reading: Reading,
+  graph: HeldGraph,
+  keys: DeclaredKeys,
+  tags: readonly AssetTag[],
+): Promise<[Contact, Asset][]> {
+  const suggested = await reading.scan("tagIndex", { group: "suggested" });
   const listed = await Promise.all(suggested.map(({ value }) => graph.dataset(value.dataset)));
   const ofDataset = async (dataset: Dataset): Promise<[Contact, Asset][]> => {
     const { stops } = await labelled(reading, dataset);

@@ -6,9 +6,11 @@ import { REBUILDING, SET_ASIDE } from "../../graph/walk/completeness.js";
 import { MOST_NODES } from "../../graph/walk/walk.js";
 import { isCommonTrait, seemsPersonal } from "../../model/column-hints.js";
 import { type ErasureMap, findingColumns, type Identifier, type MapRequest, type Place } from "../../model/erasure-map.js";
-import { groupedBy } from "../../model/groups.js";
+import { groupedBy, inBatches } from "../../model/groups.js";
 import type { Key } from "../../model/hash.js";
 import { compareNames, sortedUnique } from "../../model/names.js";
+import { once } from "../../model/once.js";
+import type { Column } from "../../model/records.js";
 import { PERSONAL_DATA } from "../../model/tag-suggestions.js";
 import { HeldGraph } from "../held-rows/graph.js";
 import { doubtsBelow, ownersOf } from "../reports/erasure.js";
@@ -27,6 +29,7 @@ import { storageOf } from "./storage.js";
 
 type Site = Pick<Place, "columns" | "doubt"> & { dataset: Dataset; rule?: Rule };
 
+const PLACES_AT_ONCE = 200;
 const NUMBER = /^(?:(?:big|small|tiny)?int|(?:big|small)?serial|long)/i;
 
 /** Where one person's rows may be, how each dataset's are found, and what is to become of them. It is the same for every person. */
@@ -37,7 +40,8 @@ export async function erasureMap(reading: Reading, { of, tables }: MapRequest, s
   const keys = await DeclaredKeys.of(reading, tables);
   const parts = { keys, copies: new Copies(graph), joins: new SeenJoins(reading, graph) };
   const root = await rootOf(reading, of, parts);
-  const contacts = await contactColumns(reading, graph, keys);
+  const { tags } = await reachOf(reading, PERSONAL_DATA);
+  const contacts = await contactColumns(reading, graph, keys, tags);
   const found = new Identifiers(reading, parts, async (wanted) =>
     contacts.flatMap(([contact, asset]) => (contact === wanted ? asset : [])),
   );
@@ -53,9 +57,12 @@ export async function erasureMap(reading: Reading, { of, tables }: MapRequest, s
   for (const site of sites) site.rule = rules.get(site.dataset.key);
   keepDetailsOfKeptRows(sites, identifiers);
 
-  const tagged = groupedBy((await reachOf(reading, PERSONAL_DATA)).tags, ({ asset }) => asset.dataset.key);
+  const tagged = groupedBy(tags, ({ asset }) => asset.dataset.key);
   const needed = new Set(sites.flatMap((site) => findingColumns(site.columns, identifiers).map(({ identifier }) => identifier)));
   const live = groupedBy([...keys.live.keys()], (index) => keys.live[index]?.key);
+  // A warehouse has the same columns in many tables.
+  const verdicts = new Map<string, boolean>();
+  const isPersonal = (column: Column): boolean => once(verdicts, JSON.stringify(column), () => seemsPersonal(column));
   const placeOf = async ({ dataset, columns, doubt, rule = { action: "DELETE" } }: Site): Promise<Place> => {
     const [owners, storage, passages] = await Promise.all([
       ownersOf(reading, graph, dataset),
@@ -64,7 +71,7 @@ export async function erasureMap(reading: Reading, { of, tables }: MapRequest, s
     ]);
     const personal = sortedUnique([
       ...(tagged.get(dataset.key) ?? []).flatMap(({ asset }) => asset.column ?? []),
-      ...keys.columnsOf(dataset).flatMap((column) => (seemsPersonal(column) ? column.name : [])),
+      ...keys.columnsOf(dataset).flatMap((column) => (isPersonal(column) ? column.name : [])),
     ]).filter((name) => !columns.some(({ column }) => column === name));
     const subject = { ...rule, columns, doubt, personal };
     return {
@@ -78,10 +85,13 @@ export async function erasureMap(reading: Reading, { of, tables }: MapRequest, s
       ...directionsFor({ ...subject, storage, needed }, identifiers),
     };
   };
+  const places: Place[] = [];
+  for (const batch of inBatches(await sourcesFirst(graph, sites), PLACES_AT_ONCE))
+    places.push(...(await Promise.all(batch.map(placeOf))));
   return {
     identifiers,
     isNumber: NUMBER.test(keys.columnOf(root.dataset, root.column ?? "").type ?? ""),
-    places: await Promise.all((await sourcesFirst(graph, sites)).map(placeOf)),
+    places,
     warnings: [
       ...(reading.pendingEvents > 0 ? [`${reading.pendingEvents} events are still pending, and may tell of more copies.`] : []),
       ...(reading.setAside > 0 ? [SET_ASIDE] : []),

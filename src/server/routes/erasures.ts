@@ -4,29 +4,30 @@ import { z } from "zod";
 import type { Pass } from "../../features/access/pass.js";
 import { Context } from "../../features/context.js";
 import { accountOf, openCase, recordRun, requireCase } from "../../features/erasure/casework.js";
-import { erasureMap } from "../../features/erasure/map.js";
 import type { GraphService } from "../../features/service.js";
 import { Allowance } from "../../graph/read/allowance.js";
 import { QueryError } from "../../graph/read/errors.js";
 import { REBUILDING } from "../../graph/walk/completeness.js";
 import { CASES_ROUTE, caseColumn, openRequest, runRequest, signCase } from "../../model/erasure-case.js";
-import { EXPORTS_ROUTE, MAP_ROUTE, mapRequest } from "../../model/erasure-map.js";
+import { EXPORTS_ROUTE, MAP_ROUTE } from "../../model/erasure-map.js";
 import { formatTime, now } from "../../model/time.js";
 import { needs } from "../access/guard.js";
 import { MEGABYTE } from "../config.js";
 import { parsed } from "../http-error.js";
+import type { QueryHost } from "../threads/query-host.js";
 
-/** A map may take as long as it needs, but makes way for intake and for other callers. */
+/** Work on a case may take as long as it needs, but makes way for intake and for other callers. */
 const IN_TURNS = { querySeconds: Infinity, maxQueryCost: Infinity };
 /** Room for the columns of a large database. */
 const LARGE = { ...needs("STEWARD"), bodyLimit: 32 * MEGABYTE };
 
+const jsonBytes = z.instanceof(Uint8Array);
 const exportRequest = z.object({ of: caseColumn, rows: z.int() });
 
 /** What `headwater erase` and `subject export` call. No request holds an identifier. */
 export async function erasureRoutes(
   app: FastifyInstance,
-  { service, signingKey }: { service: GraphService; signingKey: () => KeyObject },
+  { service, queries, signingKey }: { service: GraphService; queries: QueryHost; signingKey: () => KeyObject },
 ): Promise<void> {
   const contextOf = (pass: Pass): Context => {
     const context = new Context(service, pass, new Allowance(IN_TURNS, pass.caller));
@@ -34,12 +35,13 @@ export async function erasureRoutes(
     return context;
   };
 
-  app.post(MAP_ROUTE, LARGE, async ({ body, pass }) => {
-    const { allowance } = contextOf(pass);
-    const request = parsed(mapRequest, body);
-    const map = await erasureMap(await service.readSettled(allowance), request, pass.may("LITERALS"));
-    if (pass.hasKeys) await pass.record("READ", "erasureMap", { of: request.of });
-    return map;
+  app.register(async (unparsed) => {
+    unparsed.addContentTypeParser("application/json", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
+    unparsed.post(MAP_ROUTE, LARGE, async ({ body, pass, id }, reply) => {
+      contextOf(pass);
+      const map = await queries.erasureMap(parsed(jsonBytes, body), pass.papers(), id);
+      return reply.type("application/json; charset=utf-8").send(map);
+    });
   });
 
   app.post(CASES_ROUTE, needs("STEWARD"), ({ body, pass }) =>

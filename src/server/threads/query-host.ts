@@ -22,7 +22,7 @@ interface Running {
   isReady: boolean;
 }
 
-/** Runs GraphQL on a thread of its own, so that no query can stall intake. A thread that dies or is stuck is replaced. */
+/** Runs GraphQL and erasure maps on a thread of their own, so that no query can stall intake. A thread that dies or is stuck is replaced. */
 export class QueryHost {
   readonly #config: Config;
   readonly #registers: Registers;
@@ -40,7 +40,24 @@ export class QueryHost {
     return this.#current().isReady ? undefined : "Queries are starting.";
   }
 
-  async answer(request: GraphqlRequest, papers: Papers, requestId: string): Promise<QueryAnswer> {
+  answer(request: GraphqlRequest, papers: Papers, requestId: string): Promise<QueryAnswer> {
+    return this.#watched(requestId, (remote) => remote.answer(request, papers, requestId));
+  }
+
+  /** It takes JSON and gives JSON, since either may be too large to read or write where events arrive. */
+  async erasureMap(body: Uint8Array, papers: Papers, requestId: string): Promise<Buffer> {
+    const { bytes } = await this.#watched(requestId, (remote) => remote.erasureMap(body, papers));
+    return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  }
+
+  async stop(): Promise<void> {
+    if (!this.#running) return;
+    const { thread, remote } = this.#running;
+    await Promise.race([remote.close().catch(() => undefined), sleep(STOP_MILLISECONDS, undefined, { ref: false })]);
+    await thread.terminate();
+  }
+
+  async #watched<Result>(requestId: string, ask: (remote: QueryThread) => Promise<Result>): Promise<Result> {
     const { thread, remote } = this.#current();
     const watchdog = setTimeout(
       () => {
@@ -50,17 +67,10 @@ export class QueryHost {
       this.#config.querySeconds * 1000 + GRACE_MILLISECONDS,
     );
     try {
-      return await remote.answer(request, papers, requestId);
+      return await ask(remote);
     } finally {
       clearTimeout(watchdog);
     }
-  }
-
-  async stop(): Promise<void> {
-    if (!this.#running) return;
-    const { thread, remote } = this.#running;
-    await Promise.race([remote.close().catch(() => undefined), sleep(STOP_MILLISECONDS, undefined, { ref: false })]);
-    await thread.terminate();
   }
 
   #current(): Running {

@@ -8,6 +8,7 @@ import { createEndpoint, type GraphqlReply, type GraphqlRequest } from "../../gr
 import { openBuffer, openStore } from "../adapters.js";
 import { type Config, isCluster } from "../config.js";
 import { createLogger } from "../logger.js";
+import { answerMap } from "./map-answer.js";
 import { connectThreads } from "./thread-calls.js";
 
 export interface QueryAnswer extends Omit<GraphqlReply, "text"> {
@@ -19,6 +20,7 @@ export interface QueryAnswer extends Omit<GraphqlReply, "text"> {
 export interface QueryThread {
   ready(): Promise<void>;
   answer(request: GraphqlRequest, papers: Papers, requestId: string): Promise<QueryAnswer>;
+  erasureMap(body: Uint8Array, papers: Papers): Promise<{ bytes: Uint8Array }>;
   close(): Promise<void>;
 }
 
@@ -40,20 +42,31 @@ const endpoint = createEndpoint(service, config);
 
 const host: RegisterCalls = connectThreads<RegisterCalls, QueryThread>(parentPort as MessagePort, {
   async ready() {},
-  async answer(request, { identity, action, address }, requestId) {
-    const pass = new Pass(identity, registers, action, address);
+  async answer(request, papers, requestId) {
+    const pass = passOf(papers);
     const report = (error: unknown): void => logger.error({ err: error, requestId }, "A query failed.");
     const { text, ...reply } = await endpoint(request, pass, report);
-    // It is handed over, so it must not be part of Buffer's pool. This takes half the time of a TextEncoder.
-    const bytes = Buffer.allocUnsafeSlow(Buffer.byteLength(text));
-    bytes.write(text);
-    return { ...reply, bytes, refused: pass.refused };
+    return { ...reply, bytes: bytesOf(text), refused: pass.refused };
+  },
+  async erasureMap(body, papers) {
+    return { bytes: bytesOf(await answerMap(service, config, body, passOf(papers))) };
   },
   async close() {
     await Promise.all([buffer.close(), sql.close()]);
     await store.close();
   },
 });
+
+function passOf({ identity, action, address }: Papers): Pass {
+  return new Pass(identity, registers, action, address);
+}
+
+/** They are handed over, so they must not be part of Buffer's pool. This takes half the time of a TextEncoder. */
+function bytesOf(text: string): Uint8Array {
+  const bytes = Buffer.allocUnsafeSlow(Buffer.byteLength(text));
+  bytes.write(text);
+  return bytes;
+}
 
 function remoteRegister<Name extends keyof Registers>(name: Name): Registers[Name] {
   return new Proxy({} as Registers[Name], {

@@ -1,3 +1,4 @@
+import type { UseQueryResult } from "@tanstack/react-query";
 import { Download, Eraser } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
@@ -9,7 +10,7 @@ import { Section } from "../../components/layout";
 import { AssetLink } from "../../components/links";
 import { Folded } from "../../components/paging";
 import { SearchPicker } from "../../components/search-picker";
-import { Answer, Empty, Notice } from "../../components/states";
+import { Answer, Empty, Failure, Loading, Notice } from "../../components/states";
 import { Table } from "../../components/table";
 import { type ErasureDoubtReason, ErasurePlanDocument, type ErasurePlanQuery } from "../../generated/operations";
 import { downloadCsv } from "../../lib/download";
@@ -30,7 +31,8 @@ const DOUBTS: Record<ErasureDoubtReason, string> = {
 
 const FURTHER = "The plan does not lead to them, but a join in some SQL or another of the person's identifiers does.";
 
-const NOT_FOLLOWED = "Joins and other identifiers may lead to more datasets.";
+const NOT_FOLLOWED =
+  "headwater erase also follows joins and the person's other identifiers, and may find more datasets than this plan.";
 
 function beyond({ targets, unknown }: Plan, places: readonly MappedPlace[] = []): MappedPlace[] {
   const planned = new Set([...targets, ...unknown].map(({ dataset }) => idOf(dataset)));
@@ -91,7 +93,7 @@ export function Erasure(): ReactNode {
   const answer = useAnswer(ErasurePlanDocument, { of }, { enabled: of.column !== null });
   const plan = answer.data?.erasurePlan;
   const isLimited = useIsLimited();
-  const map = useErasureMap(of, !!plan && !isLimited);
+  const map = useErasureMap(of);
   return (
     <>
       <div className="row">
@@ -124,7 +126,7 @@ export function Erasure(): ReactNode {
                 {isLimited ? (
                   <Notice tone="info">{NOT_FOLLOWED} Following them needs access to all.</Notice>
                 ) : (
-                  <Answer to={map}>{(places) => <Further places={beyond(plan, places)} />}</Answer>
+                  <Joins plan={plan} map={map} />
                 )}
               </PlanReport>
             )
@@ -153,8 +155,29 @@ function FindBy({ target: { dataset, findBy } }: { target: Plan["targets"][numbe
   );
 }
 
+function Joins({ plan, map }: { plan: Plan; map: UseQueryResult<MappedPlace[]> }): ReactNode {
+  if (map.isSuccess) return <Further places={beyond(plan, map.data)} />;
+  return (
+    <>
+      <Notice tone="warn">
+        <p>{NOT_FOLLOWED} Following them can take a while in a large warehouse.</p>
+        <button type="button" className="button" disabled={map.isFetching} onClick={() => map.refetch()}>
+          Follow joins
+        </button>
+      </Notice>
+      {map.isFetching ? <Loading /> : map.error && <Failure error={map.error} />}
+    </>
+  );
+}
+
 function Further({ places }: { places: readonly MappedPlace[] }): ReactNode {
-  if (places.length === 0) return null;
+  if (places.length === 0)
+    return (
+      <Notice tone="info">
+        The known joins and other identifiers lead to no more datasets. headwater erase also searches the databases themselves,
+        and may find more there.
+      </Notice>
+    );
   return (
     <Section title="Also searched by headwater erase" count={places.length} note={FURTHER}>
       <Folded id="further" items={places}>
