@@ -33,12 +33,17 @@ export async function deliver(system, events) {
 }
 
 const WARM_UP_DATASETS = 1000;
+/** Neo4j's JVM is still compiling in the third round, and spends as long on that as on the work. */
+export const ROUNDS_TO_WARM_A_JVM = 4;
 
-/** Lets every JIT compile the way of a new and of a repeated run, on a warehouse that shares nothing with the measured one. */
-export async function warmUp(system, { datasets, seed }) {
-  const warehouse = generateWarehouse({ datasets: Math.min(WARM_UP_DATASETS, datasets), seed: seed + 1, database: "warmup" });
-  await deliver(system, eventsOf(warehouse, { from: 0 }));
-  await deliver(system, eventsOf(warehouse, { from: 1, count: 2 }));
+/** Lets every JIT compile the way of a new and of a repeated run, on warehouses that share nothing with the measured one. */
+export async function warmUp(system, { datasets, seed }, rounds = 1) {
+  for (let round = 1; round <= rounds; round++) {
+    const size = Math.min(WARM_UP_DATASETS, datasets);
+    const warehouse = generateWarehouse({ datasets: size, seed: seed + round, database: `warmup${round}` });
+    await deliver(system, eventsOf(warehouse, { from: 0 }));
+    await deliver(system, eventsOf(warehouse, { from: 1, count: 2 }));
+  }
 }
 
 /** Asks each question once, one at a time, and gives their times. */

@@ -1,6 +1,6 @@
 import { atLeast, count, inMs, perSecond, row } from "../harness/rows.js";
 import { withScope } from "../harness/scope.js";
-import { deliver, median, percentile, timeAfterWarmUp, warmUp } from "../harness/timing.js";
+import { deliver, median, percentile, ROUNDS_TO_WARM_A_JVM, timeAfterWarmUp, warmUp } from "../harness/timing.js";
 import { startCluster } from "../systems/cluster.js";
 import { DataRentgen, MAX_DEPTH } from "../systems/data-rentgen.js";
 import { installDataRentgen, VERSION } from "../systems/data-rentgen-install.js";
@@ -22,7 +22,7 @@ function trial({ peerDatasets: datasets, seed }, start) {
   return withScope(async (scope) => {
     const system = await start(scope);
     const warehouse = generateWarehouse({ datasets, seed });
-    await warmUp(system, { datasets, seed });
+    await warmUp(system, { datasets, seed }, ROUNDS_TO_WARM_A_JVM);
     const figures = {
       new: await deliver(system, eventsOf(warehouse, { from: 0 })),
       repeats: await deliver(system, eventsOf(warehouse, { from: 1, count: REPEATED_DAYS })),

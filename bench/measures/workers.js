@@ -1,6 +1,6 @@
 import { atLeast, figure, perSecond, row, under } from "../harness/rows.js";
 import { withScope } from "../harness/scope.js";
-import { deliver, warmUp } from "../harness/timing.js";
+import { deliver, ROUNDS_TO_WARM_A_JVM, warmUp } from "../harness/timing.js";
 import { startServices } from "../systems/cluster.js";
 import { Headwater } from "../systems/headwater.js";
 import { eventsOf } from "../warehouse/events.js";
@@ -28,7 +28,7 @@ export async function threeWorkers(options) {
     const workers = await Promise.all(WORKERS.map((name) => start(name, "worker")));
     for (const [at, name] of WORKERS.entries()) processes[name] = workers[at].processes.headwater;
     Object.assign(api.processes, processes);
-    await warmUp(api, { datasets, seed });
+    await warmUp(api, { datasets, seed }, ROUNDS_TO_WARM_A_JVM);
 
     const warehouse = generateWarehouse({ datasets, seed });
     const textsRead = () => Promise.all(workers.map((worker) => worker.sqlTextsRead()));
