@@ -95,6 +95,7 @@ export async function erasureReport(client: Client, of: AssetName, maxNodes: num
       ...(upstream.length > 0
         ? [`The identifier is itself copied from ${upstream.map(assetLabel).join(", ")}. Plan from there too.`]
         : []),
+      '"headwater erase" also follows joins and other identifiers, and may find more.',
     ],
   };
 }
