@@ -2,11 +2,12 @@ import DataLoader from "dataloader";
 import type { Reading } from "../../graph/read/reading.js";
 import { createContentCache } from "../../graph/store/records.js";
 import type { Key } from "../../model/hash.js";
-import { type Basis, stockOf } from "./stock.js";
+import { type Basis, type Entries, stockOf } from "./stock.js";
 
 /** So many results are worked out together, and then the rows that they read are let go, while that is still cheap for the collector. */
 const RESULTS_AT_ONCE = 50;
 const USUAL_ROOM = 60_000;
+const IN_USE_MILLISECONDS = 3_600_000;
 
 interface ShelfRules<Subject, Value> {
   /** It may not depend on the time, and nobody may change its result. */
@@ -50,9 +51,11 @@ export class Shelf<Subject, Value> {
     while (values.length < subjects.length) {
       const missing = await reading.compute(() => {
         const indexes: number[] = [];
+        const now = performance.now();
         while (values.length < subjects.length && indexes.length < RESULTS_AT_ONCE) {
           const entry = kept.get(idOf(subjects[values.length] as Subject));
-          if (!entry) indexes.push(values.length);
+          if (entry) entry.usedAt = now;
+          else indexes.push(values.length);
           values.push(entry?.value as Value);
         }
         return indexes;
@@ -66,11 +69,20 @@ export class Shelf<Subject, Value> {
         values[index] = value;
         // Another request may have heard of a change to what this one had read by then.
         if ((basis !== "content" && turn !== stock.turn) || !lasts(value, subject)) return;
-        kept.set(idOf(subject), { value }, { size: weightOf(value) });
+        const size = weightOf(value);
+        if (!hasRoom(kept, size)) return;
+        kept.set(idOf(subject), { value, usedAt: performance.now() }, { size });
         for (const job of jobsOf(value)) stock.restsOnJob(idOf(subject), job);
       });
       await Promise.all(results);
     }
     return values;
   }
+}
+
+/** Nothing that is in use makes way. A question that needs a little more than fits would push out each result just before it wants it. */
+function hasRoom(kept: Entries, size: number): boolean {
+  if (kept.calculatedSize + size <= kept.maxSize) return true;
+  const [oldest] = kept.rvalues();
+  return oldest !== undefined && performance.now() - oldest.usedAt > IN_USE_MILLISECONDS;
 }

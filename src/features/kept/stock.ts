@@ -14,7 +14,7 @@ import { type JournalNews, RESHAPES, RUNS } from "../reshapes/journal.js";
  */
 export type Basis = "dataset" | "shape" | "day" | "content";
 
-type Entries = LRUCache<string, { value: unknown }>;
+export type Entries = LRUCache<string, { value: unknown; usedAt: number }>;
 type News = JournalNews<string>;
 
 /** The journals reach only so many commits back, so they are also followed while nobody asks. */
