@@ -6,10 +6,11 @@ import { badInput, QueryError } from "../../graph/read/errors.js";
 import { MissingRow } from "../../graph/store/records.js";
 import { type MapRequest, mapRequest } from "../../model/erasure-map.js";
 import { HttpError, parsed } from "../http-error.js";
+import { mapSecondsOf } from "./time-limits.js";
 
-/** From a request's JSON to the erasure map's, within a query's time. The route has checked the asker. */
+/** From a request's JSON to the erasure map's, within its time. The route has checked the asker. */
 export async function answerMap(service: GraphService, budget: QueryBudget, body: Uint8Array, pass: Pass): Promise<string> {
-  const allowance = new Allowance(budget, pass.caller);
+  const allowance = new Allowance({ ...budget, querySeconds: mapSecondsOf(budget) }, pass.caller);
   await allowance.begin();
   const request = requestIn(body);
   const map = await allowance
@@ -20,7 +21,7 @@ export async function answerMap(service: GraphService, budget: QueryBudget, body
   if (map instanceof QueryError)
     throw new QueryError(
       map.code,
-      `Finding the person's datasets took more than ${budget.querySeconds} s, the limit that the server's --query-seconds sets.`,
+      `Finding the person's datasets took more than ${mapSecondsOf(budget)} s, a limit that the server's --query-seconds raises.`,
     );
   if (pass.hasKeys) await pass.record("READ", "erasureMap", { of: request.of });
   return JSON.stringify(map);

@@ -8,6 +8,7 @@ import type { Config } from "../config.js";
 import { HttpError } from "../http-error.js";
 import type { QueryAnswer, QueryThread, RegisterCalls } from "./query-thread.js";
 import { connectThreads } from "./thread-calls.js";
+import { mapSecondsOf } from "./time-limits.js";
 
 const THREAD_FILE = createRequire(import.meta.url).resolve("#threads/query-thread");
 /** A query stops itself at its deadline. One that has not answered this much later is stuck in a single step. */
@@ -41,12 +42,12 @@ export class QueryHost {
   }
 
   answer(request: GraphqlRequest, papers: Papers, requestId: string): Promise<QueryAnswer> {
-    return this.#watched(requestId, (remote) => remote.answer(request, papers, requestId));
+    return this.#watched(requestId, this.#config.querySeconds, (remote) => remote.answer(request, papers, requestId));
   }
 
   /** It takes JSON and gives JSON, since either may be too large to read or write where events arrive. */
   async erasureMap(body: Uint8Array, papers: Papers, requestId: string): Promise<Buffer> {
-    const { bytes } = await this.#watched(requestId, (remote) => remote.erasureMap(body, papers));
+    const { bytes } = await this.#watched(requestId, mapSecondsOf(this.#config), (remote) => remote.erasureMap(body, papers));
     return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 
@@ -57,14 +58,14 @@ export class QueryHost {
     await thread.terminate();
   }
 
-  async #watched<Result>(requestId: string, ask: (remote: QueryThread) => Promise<Result>): Promise<Result> {
+  async #watched<Result>(requestId: string, seconds: number, ask: (remote: QueryThread) => Promise<Result>): Promise<Result> {
     const { thread, remote } = this.#current();
     const watchdog = setTimeout(
       () => {
         this.#logger.error({ requestId }, "A query did not stop at its deadline. Its thread is replaced.");
         thread.terminate();
       },
-      this.#config.querySeconds * 1000 + GRACE_MILLISECONDS,
+      seconds * 1000 + GRACE_MILLISECONDS,
     );
     try {
       return await ask(remote);

@@ -2,8 +2,8 @@ import { type ChildProcess, fork } from "node:child_process";
 import { createRequire } from "node:module";
 import type { TrialOutcome, Trials } from "../../derive/guard/step-guard.js";
 import type { Config } from "../config.js";
-import { outOfTime, stepSecondsOf } from "./step-limits.js";
 import { Stopwatch } from "./stopwatch.js";
+import { outOfTime, stepSecondsOf } from "./time-limits.js";
 
 const PROCESS_FILE = createRequire(import.meta.url).resolve("#threads/trial-process");
 const ASKED_TO_END: readonly (string | null)[] = ["SIGINT", "SIGTERM", "SIGHUP"];

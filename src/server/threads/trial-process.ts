@@ -4,7 +4,7 @@ import { totalmem } from "node:os";
 import { Worker as Thread } from "node:worker_threads";
 import type { TrialOutcome } from "../../derive/guard/step-guard.js";
 import { type Config, MEGABYTE } from "../config.js";
-import { causeOfDeath, OUT_OF_MEMORY } from "./step-limits.js";
+import { causeOfDeath, OUT_OF_MEMORY } from "./time-limits.js";
 
 const THREAD_FILE = createRequire(import.meta.url).resolve("#threads/trial-thread");
 /** Beyond a container's limit the kernel may kill the server too, and then nobody has seen what happened. */

@@ -4,9 +4,9 @@ import type { Logger } from "pino";
 import { newSeat } from "../../derive/crew/roster.js";
 import type { Config } from "../config.js";
 import { workerLimits } from "../engine-settings.js";
-import { causeOfDeath, outOfTime, stepSecondsOf } from "./step-limits.js";
 import { stopThread } from "./stopping.js";
 import { Stopwatch } from "./stopwatch.js";
+import { causeOfDeath, outOfTime, stepSecondsOf } from "./time-limits.js";
 
 export interface WorkerStart {
   config: Config;

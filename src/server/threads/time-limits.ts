@@ -17,3 +17,8 @@ export const OUT_OF_MEMORY = "it ran out of memory";
 export function causeOfDeath(error: NodeJS.ErrnoException): string {
   return error.code === "ERR_WORKER_OUT_OF_MEMORY" ? OUT_OF_MEMORY : String(error);
 }
+
+/** An erasure map may read the whole warehouse, and cannot be asked for in parts. */
+export function mapSecondsOf({ querySeconds }: Pick<Config, "querySeconds">): number {
+  return 8 * querySeconds;
+}
