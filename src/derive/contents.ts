@@ -1,20 +1,22 @@
-import { LRUCache } from "lru-cache";
 import { type Caches, createContentCache, Records, type RowCache, rowId } from "../graph/store/records.js";
 import type { Change, Store } from "../graph/store/store.js";
-import type { ContentTable, Tables } from "../graph/store/tables.js";
+import { CONTENT_TABLES, type ContentTable, type TableName, type Tables } from "../graph/store/tables.js";
 import { type Key, keyOfText } from "../model/hash.js";
+import { RecentSet } from "./recent-set.js";
+
+const KEYS_OF_A_TABLE = 30_000;
 
 /** The content that one worker has made. It is named by its hash, so it can be stored at any time, by anybody, and twice. */
 export class Contents {
   readonly cache: RowCache = createContentCache(40_000);
-  readonly #stored = new LRUCache<string, true>({ maxSize: 200_000, sizeCalculation: () => 1 });
+  readonly #stored = new Map(CONTENT_TABLES.map((table) => [table as TableName, new RecentSet(KEYS_OF_A_TABLE)]));
   readonly #unsaved = new Map<string, Change>();
 
   readonly keep = <T extends ContentTable>(table: T, value: Tables[T]): Key => {
     const json = JSON.stringify(value);
     const key = keyOfText(`[${json}]`);
     const id = rowId(table, key);
-    if (!this.#stored.get(id) && !this.#unsaved.has(id)) {
+    if (!this.#stored.get(table)?.has(key) && !this.#unsaved.has(id)) {
       this.#unsaved.set(id, { table, group: key, order: "", value, json } as Change);
       // Only questions read these.
       if (table !== "lineages" && table !== "logics") this.cache.set(id, { value });
@@ -33,8 +35,8 @@ export class Contents {
   /** Notes a commit. Its changes that are no content are passed over. */
   saved(changes: readonly Change[]): void {
     for (const { table, group } of changes) {
-      const id = rowId(table, group);
-      if (this.#unsaved.delete(id)) this.#stored.set(id, true);
+      const stored = this.#stored.get(table);
+      if (stored && this.#unsaved.delete(rowId(table, group))) stored.add(group);
     }
   }
 }

@@ -19,6 +19,8 @@ import type { RunTask } from "./tasks/task.js";
 import { Workshop, type WorkshopParts } from "./tasks/workshop.js";
 
 export const MOST_ENTRIES_IN_A_STEP = 1000;
+/** A call to an embedded store costs little, so there a smaller step saves memory and loses no time. */
+const MOST_ENTRIES_EMBEDDED = 400;
 /** In a flood of events, a step waits this long for more to share its calls to the store. */
 const GATHERING_MILLISECONDS = 150;
 /** Less content than this waits for the step's own commit. */
@@ -58,11 +60,13 @@ interface Series {
 export class Deriver {
   readonly #parts: WorkshopParts;
   readonly #options: DeriverOptions;
+  readonly #mostEntries: number;
   #series: Series | undefined;
 
   constructor(store: Store, log: Log, sql: SqlReading, options: DeriverOptions = {}) {
     this.#parts = { store, log, sql };
     this.#options = options;
+    this.#mostEntries = options.crew ? MOST_ENTRIES_IN_A_STEP : MOST_ENTRIES_EMBEDDED;
   }
 
   /** False when there was nothing to do. */
@@ -106,7 +110,7 @@ export class Deriver {
     ];
     const committed = store.commit(changes, { counter: GRAPH_REVISION, expected: revision });
     // Suspects would be blamed for an entry that fails as it is read ahead.
-    const isBehind = logSize - next.cursor >= MOST_ENTRIES_IN_A_STEP / 2 && !progress.suspects;
+    const isBehind = logSize - next.cursor >= this.#mostEntries / 2 && !progress.suspects;
     if (isBehind) series.ahead ??= this.#read(run, next.cursor, logSize);
     await Promise.allSettled([committed, series.ahead]);
     if (!(await committed)) return;
@@ -162,7 +166,7 @@ export class Deriver {
   }
 
   #read(run: RunTask, cursor: number, logSize: number): Promise<EntriesRead> {
-    const span = { first: cursor + 1, last: Math.min(logSize, cursor + MOST_ENTRIES_IN_A_STEP) };
+    const span = { first: cursor + 1, last: Math.min(logSize, cursor + this.#mostEntries) };
     return readInParts(run, span, this.#options.crew?.size() ?? 1);
   }
 }

@@ -10,12 +10,18 @@ import { Contents, RecordsWithContents } from "./contents.js";
 import { FacetMemory, type Keep } from "./facts/facet-memory.js";
 import { FollowUp } from "./follow-up.js";
 import { GroupEnds } from "./group-ends.js";
+import { RecentSet } from "./recent-set.js";
 
 /** What a worker remembers between steps. It is thrown away when a step fails, or anybody else changes the graph. */
 export interface Memory {
   rows: RowCache;
   contents: Contents;
+  /** What the next run of each job will need. */
   results: LRUCache<string, object>;
+  /** What only the steps that work on new lineage need. */
+  passing: LRUCache<string, object>;
+  /** What has been done, and would be harmless to do again. */
+  done: RecentSet;
   facets: FacetMemory;
   ends: GroupEnds;
 }
@@ -23,9 +29,11 @@ export interface Memory {
 /** It holds what about 30,000 jobs need. Beyond that, the SQL of those that ran longest ago is read again. */
 export function createMemory(naming: NamingRules): Memory {
   return {
-    rows: createRowCache(15_000),
+    rows: createRowCache(12_000),
     contents: new Contents(),
-    results: new LRUCache({ maxSize: 200_000, sizeCalculation: () => 1 }),
+    results: new LRUCache({ maxSize: 80_000, sizeCalculation: () => 1 }),
+    passing: new LRUCache({ max: 4000 }),
+    done: new RecentSet(100_000),
     facets: new FacetMemory(naming),
     ends: new GroupEnds(),
   };
@@ -108,14 +116,22 @@ export class Draft extends RecordsWithContents {
   }
 
   /** The result of a pure function, worked out once for each `key`. */
-  remember<T>(key: string, work: () => Promise<T>): Promise<T> {
-    let result = this.memory.results.get(key) as Promise<T> | undefined;
+  remember<T>(key: string, work: () => Promise<T>, results = this.memory.results): Promise<T> {
+    let result = results.get(key) as Promise<T> | undefined;
     if (!result) {
       result = work();
-      this.memory.results.set(key, result);
-      result.catch(() => this.memory.results.delete(key));
+      results.set(key, result);
+      result.catch(() => results.delete(key));
     }
     return result;
+  }
+
+  /** False where this has been asked before. It spares each run from writing again the rows that never change. */
+  isFirst(id: string): boolean {
+    const { done } = this.memory;
+    if (done.has(id)) return false;
+    done.add(id);
+    return true;
   }
 
   changedGroups(table: TableName): string[] {

@@ -1,4 +1,3 @@
-import { LRUCache } from "lru-cache";
 import type { Change, Range, Row } from "../graph/store/store.js";
 import type { TableName } from "../graph/store/tables.js";
 import { LAST } from "../model/stamp.js";
@@ -9,9 +8,7 @@ const GROUPS_OF_A_TABLE = 30_000;
 
 /** For each group that has been read to its end, an order that no row comes after, stored or not. It is empty where there is no row. */
 export class GroupEnds {
-  readonly #ends = new Map(
-    TABLES.map((table) => [table, new LRUCache<string, string>({ maxSize: GROUPS_OF_A_TABLE, sizeCalculation: () => 1 })]),
-  );
+  readonly #ends = new Map(TABLES.map((table) => [table, new Map<string, string>()]));
 
   of(table: TableName, group: string): string | undefined {
     return this.#ends.get(table)?.get(group);
@@ -26,6 +23,9 @@ export class GroupEnds {
   noteScan(table: TableName, range: Range, stored: readonly Row<TableName>[], changed: Iterable<string>): void {
     const ends = this.#ends.get(table);
     if (!ends || !range.descending || range.from || (range.to ?? LAST) < LAST) return;
-    ends.set(range.group, [stored[0]?.order ?? "", ...changed].sort().at(-1));
+    if (ends.size >= GROUPS_OF_A_TABLE && !ends.has(range.group)) return;
+    let end = stored[0]?.order ?? "";
+    for (const order of changed) if (order > end) end = order;
+    ends.set(range.group, end);
   }
 }

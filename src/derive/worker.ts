@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { Log } from "../graph/log.js";
 import { agreeOnNaming } from "../graph/naming.js";
 import type { BufferedMessage, Consumer, EventBuffer } from "../ingest/buffer/buffer.js";
@@ -27,6 +27,7 @@ const IDLE_MILLISECONDS = 50;
 const LONGEST_SHARED_IDLE_MILLISECONDS = 400;
 const RETRY_MILLISECONDS = 1000;
 const PATIENCE_MILLISECONDS = 2000;
+const CATCH_UP = { pause: 10, mostMilliseconds: 500 };
 
 /** Moves events from the buffer into the log, and derives the graph from the log. Outages are waited out. */
 export class Worker {
@@ -79,8 +80,15 @@ export class Worker {
   }
 
   async #store(batch: readonly BufferedMessage[]): Promise<void> {
+    await this.#letDeriverCatchUp();
     await this.#arrivals.take(batch);
     this.wake();
+  }
+
+  /** Events are as safe in the buffer, and entries that are derived soon after they are logged need no unpacking. */
+  async #letDeriverCatchUp(): Promise<void> {
+    const until = performance.now() + CATCH_UP.mostMilliseconds;
+    while (this.#log.isCrowded() && (this.#crew?.size() ?? 1) === 1 && performance.now() < until) await sleep(CATCH_UP.pause);
   }
 
   async #deriveUntilStopped(): Promise<void> {

@@ -119,11 +119,19 @@ export class Log {
     }
   }
 
-  /** The entries after `cursor`, to the end of the block that holds the first of them. */
-  async after(cursor: number): Promise<LogEntry[]> {
+  /** Whether a large batch would crowd out entries that it has appended, and that `after` has not been asked for yet. */
+  isCrowded(): boolean {
+    this.#recent.purgeStale();
+    return this.#recent.calculatedSize > CACHED_CHARACTERS / 4;
+  }
+
+  /** At most so many entries after `cursor`, to the end of the block that holds the first of them. */
+  async after(cursor: number, most = Infinity): Promise<LogEntry[]> {
     const recent = this.#recent.get(cursor + 1);
     this.#recent.delete(cursor + 1);
-    return recent ?? (await this.#blockOf(cursor + 1)).filter(({ number }) => number > cursor);
+    const entries = recent ?? (await this.#blockOf(cursor + 1)).filter(({ number }) => number > cursor);
+    if (recent && recent.length > most) this.#recent.set(cursor + 1 + most, recent.slice(most));
+    return entries.slice(0, most);
   }
 
   /** One entry for each number, in the same order. */

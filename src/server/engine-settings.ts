@@ -15,9 +15,9 @@ export function setUpEngine(config: Config): void {
   paceHeapGrowth(smallProcessBytes(config));
 }
 
-/** With more room for young objects, most that a step makes are dead before they are first copied. */
+/** With much room for young objects, most that a step makes are dead before they are first copied. */
 export function workerLimits(config: Config): ResourceLimits {
-  return smallProcessBytes(config) >= SMALL_PROCESS_BYTES.cluster ? { maxYoungGenerationSizeMb: 192 } : {};
+  return { maxYoungGenerationSizeMb: smallProcessBytes(config) >= SMALL_PROCESS_BYTES.cluster ? 192 : 24 };
 }
 
 function smallProcessBytes(config: Config): number {

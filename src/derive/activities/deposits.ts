@@ -72,14 +72,10 @@ function saysEmptied({ lifecycle, partitioned }: Partial<DatasetUse>, { engine }
 }
 
 /** Makes each way of filling an output findable. These rows are never removed: a question checks for deposits. */
-export async function indexFillings(draft: Draft, rows: readonly Change[]): Promise<void> {
-  await Promise.all(
-    rows.map((row) => {
-      if (row.table !== "deposits" || !row.value) return undefined;
-      const filling = fillingOf(row.value, flowOfGroup(row.group)[1]);
-      return draft.remember(`filling|${row.group}`, async () =>
-        draft.put("fillings", filling.output, fillingId(filling), filling),
-      );
-    }),
-  );
+export function indexFillings(draft: Draft, rows: readonly Change[]): void {
+  for (const row of rows) {
+    if (row.table !== "deposits" || !row.value || !draft.isFirst(`filling|${row.group}`)) continue;
+    const filling = fillingOf(row.value, flowOfGroup(row.group)[1]);
+    draft.put("fillings", filling.output, fillingId(filling), filling);
+  }
 }

@@ -56,11 +56,11 @@ export async function storeActivity(draft: Draft, planned: PlannedActivity, trac
   const own = rowsOf(key, activity, merged, outcomes, guesses, silent);
   const rows = await withQueryLinks(draft, key, activity, own.concat(depositRows(key, activity, merged, outcomes, own), jobRows));
   rows.push(...principalRows(activity, merged));
-  await indexFillings(draft, rows);
+  indexFillings(draft, rows);
   rows.push(...(await chargeRows(draft, key, activity, own, rows)));
 
   const job = rows.map(jobOfRow).find(Boolean);
-  if (job) await indexFlows(draft, job, outcomes);
+  if (job) indexFlows(draft, job, outcomes);
   for (const row of await exposureRows(draft, key, activity)) rows.push(row);
   const earlier = activity.facts.parent ? activity.derived.map(parseRowId) : undefined;
   const inCircle = earlier && (await isOwnAncestor(draft, key, activity));
@@ -85,7 +85,7 @@ async function changesChildren(draft: Draft, rows: readonly Change[]): Promise<b
 }
 
 function groupsIn(wanted: Change["table"], rows: readonly Pick<Change, "table" | "group">[]): Set<Key> {
-  return new Set(rows.flatMap(({ table, group }) => (table === wanted ? [group] : [])));
+  return new Set(rows.filter(({ table }) => table === wanted).map(({ group }) => group));
 }
 
 function jobOfRow({ table, group }: Change): Key | undefined {

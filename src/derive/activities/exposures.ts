@@ -34,7 +34,7 @@ export async function exposureRows(draft: Draft, key: Key, activity: Activity): 
         const lineage = draft.keep("lineages", showing(source, output));
         value[output] = { activity: key, job, lineage, stamp, startedAt: time, confirmedAt: time, declared: true, yieldsTo };
         shown.add(output);
-        await indexFlows(draft, job, [{ output, lineage, sources: [source] }]);
+        indexFlows(draft, job, [{ output, lineage, sources: [source] }]);
       };
       await Promise.all(exposures.map(declare));
       return {

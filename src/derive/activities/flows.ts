@@ -28,24 +28,16 @@ async function mentionsOf(draft: Draft, output: Key): Promise<[Key, Key][]> {
 }
 
 /** Makes flows findable from their job and their sources. These rows are never removed: a walk checks what holds. */
-export async function indexFlows(
-  draft: Draft,
-  job: Key,
-  outcomes: readonly Pick<Outcome, "output" | "lineage" | "sources">[],
-): Promise<void> {
+export function indexFlows(draft: Draft, job: Key, outcomes: readonly Pick<Outcome, "output" | "lineage" | "sources">[]): void {
   const sharing = new Map<Key, number>();
   for (const { lineage } of outcomes) sharing.set(lineage, (sharing.get(lineage) ?? 0) + 1);
-  const indexed = outcomes.map(({ output, lineage, sources }) => {
+  for (const { output, lineage, sources } of outcomes) {
+    if (!draft.isFirst(`indexed|${flowGroup(job, output)}|${lineage}`)) continue;
+    draft.put("jobFlows", job, output, true);
     // The sources of a lineage that many outputs share lead to the job as a whole.
     const reader = (sharing.get(lineage) ?? 1) > 1 ? { job } : { job, output };
     const order = flowGroup(job, reader.output ?? "");
-    return draft.remember(`indexed|${flowGroup(job, output)}|${lineage}`, async () => {
-      draft.put("jobFlows", job, output, true);
-      const index = async (): Promise<void> => {
-        for (const source of sources) draft.put("readers", source, order, reader);
-      };
-      await (reader.output ? index() : draft.remember(`indexed|${order}|${lineage}`, index));
-    });
-  });
-  await Promise.all(indexed);
+    if (reader.output || draft.isFirst(`indexed|${order}|${lineage}`))
+      for (const source of sources) draft.put("readers", source, order, reader);
+  }
 }

@@ -72,31 +72,29 @@ async function foldProject(draft: Draft, project: Key, events: readonly OfDbt[])
     events.filter(({ dbt }) => dbt.invocation),
     ({ dbt }) => invocationKey(dbt),
   );
-  const [hooks] = await Promise.all([
-    Promise.all([...commands].map(([key, told]) => foldInvocation(draft, key, told, places))),
-    ...events.flatMap(membersOf).map((member) => {
-      const order = `${member.place}.${member.role}.${member.key}`;
-      return draft.remember(`member|${project}|${order}`, async () => draft.put("dbtMembers", project, order, member));
-    }),
-  ]);
-  await Promise.all(events.map(({ job }) => job && noteAlias(draft, jobKey(job.sentAs), jobKey(job.name))));
-  await Promise.all(events.map((facts) => noteSender(draft, project, facts)));
+  for (const member of events.flatMap(membersOf)) {
+    const order = `${member.place}.${member.role}.${member.key}`;
+    if (draft.isFirst(`member|${project}|${order}`)) draft.put("dbtMembers", project, order, member);
+  }
+  const hooks = await Promise.all([...commands].map(([key, told]) => foldInvocation(draft, key, told, places)));
+  for (const { job } of events) if (job) noteAlias(draft, jobKey(job.sentAs), jobKey(job.name));
+  for (const facts of events) noteSender(draft, project, facts);
   const isChanged = JSON.stringify(places) !== before;
   if (isChanged) draft.put("dbtProjects", project, "", places);
   return { changed: isChanged ? [project] : [], hooks: hooks.flat() };
 }
 
 /** A node's id stands for one job in each target. With all of them listed, a question can pick production's. */
-async function noteAlias(draft: Draft, alias: Key, job: Key): Promise<void> {
-  if (alias !== job) await draft.remember(`alias|${alias}|${job}`, async () => draft.put("jobAliases", alias, job, job));
+function noteAlias(draft: Draft, alias: Key, job: Key): void {
+  if (alias !== job && draft.isFirst(`alias|${alias}|${job}`)) draft.put("jobAliases", alias, job, job);
 }
 
 /** A check knows only a project's name, and finds the limited senders' projects by these rows. */
-async function noteSender(draft: Draft, project: Key, { dbt: { bareName }, sender }: OfDbt): Promise<void> {
+function noteSender(draft: Draft, project: Key, { dbt: { bareName }, sender }: OfDbt): void {
   if (bareName === undefined || !sender) return;
   const member: Member = { role: "sender", key: project, place: "", sender: { by: sender.by, ...limitsOf(sender) } };
   const order = `.sender.${keyOf(project, sender.by)}`;
-  await draft.remember(`member|${project}|${order}`, async () => draft.put("dbtMembers", projectKey(bareName), order, member));
+  if (draft.isFirst(`member|${project}|${order}`)) draft.put("dbtMembers", projectKey(bareName), order, member);
 }
 
 function addOnce(list: string[], items: readonly string[]): void {

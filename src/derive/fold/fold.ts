@@ -32,10 +32,10 @@ async function merge(draft: Draft, all: readonly Facts[]): Promise<Key[]> {
     foldActivities(draft, all),
     foldDeeds(draft, all),
     foldImports(draft, all),
-    ...all.flatMap((facts) => [
-      foldJob(draft, facts),
-      ...facts.datasets.map((dataset) => foldDataset(draft, dataset, facts.stamp, relinked)),
-    ]),
+    ...all.map((facts) => foldJob(draft, facts)),
+    ...all.flatMap(({ datasets, stamp }) =>
+      datasets.filter(saysAnything).map((dataset) => foldDataset(draft, dataset, stamp, relinked)),
+    ),
   ]);
   const sourceJobs = new Set(all.flatMap((facts) => [...(facts.sourceJobs ?? [])]));
   await Promise.all([regroupNames(draft, relinked), foldJobAliases(draft, all), noteFeedingJobs(draft, sourceJobs)]);
@@ -90,8 +90,11 @@ async function foldJobAliases(draft: Draft, all: readonly Facts[]): Promise<void
   );
 }
 
+function saysAnything({ about, links }: DatasetFacts): boolean {
+  return links.length > 0 || Object.values(about).some((value) => value !== undefined);
+}
+
 async function foldDataset(draft: Draft, { key, about, links }: DatasetFacts, stamp: Stamp, relinked: Set<Key>): Promise<void> {
-  if (links.length === 0 && Object.values(about).every((value) => value === undefined)) return;
   const record = await editDataset(draft, key);
   const added = record.about.addedColumns?.[1];
   applyUpdate(record.about, about, stamp);

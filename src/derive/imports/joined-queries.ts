@@ -151,7 +151,7 @@ export async function reviewQueries(draft: Draft, key: Key, run: Activity, rows:
   const span = spanOf(run);
   await Promise.all(
     timed.map(async (mark) => {
-      await draft.remember(`marked|${mark}|${job}`, async () => draft.add(link(mark, JOB + job, job ?? "")));
+      if (draft.isFirst(`marked|${mark}|${job}`)) draft.add(link(mark, JOB + job, job ?? ""));
       if ((await demandFor(draft, mark)).hasQueries && span)
         ranges.push({ group: mark, from: QUERY + startOf(span[0]), to: QUERY + endOf(span[1]) });
     }),

@@ -32,7 +32,7 @@ export interface Plan {
   /** Those that its SQL makes anew and does not copy. Their later columns may be its own, so it borrows none. */
   remade: Key[];
   /** How it spells the datasets that no event names. */
-  guesses: Map<Key, Name>;
+  guesses: ReadonlyMap<Key, Name>;
   /** It is good while these datasets go by the same names. */
   consulted: Key[];
   spellings: string;
@@ -51,6 +51,11 @@ export interface ColumnsKnown {
   lists: Tracing["lists"];
   fingerprint: Key;
 }
+
+const NO_GUESSES: Plan["guesses"] = new Map();
+
+/** A plan is kept for each job, and a list that has grown has room for sixteen more. */
+const trimmed = (keys: readonly Key[]): Key[] => keys.slice();
 
 export async function planLineage(draft: Draft, merged: MergedEvent, moment: Moment): Promise<Planned> {
   const shape = shapeOf(merged);
@@ -80,7 +85,7 @@ export async function outcomesOf(
   { lists, fingerprint }: ColumnsKnown,
 ): Promise<Outcome[]> {
   return (
-    tasks.earlier<"trace">(fingerprint) ??
+    tasks.earlier(fingerprint, "trace") ??
     tasks.result(fingerprint, { kind: "trace", input: { merged, lists, binding: await bindingOf(draft, merged, plan.shape) } })
   );
 }
@@ -128,10 +133,10 @@ async function planOf(draft: Draft, merged: MergedEvent, shape: Key): Promise<Pl
       [...binding.ambiguousWrites],
       [...binding.statedSources],
     ),
-    needs: bound.filter((key) => read.has(key) || !givesFullSchema(merged, key)),
-    written: [...merged.outputs.keys(), ...binding.writes.values()],
-    remade: [...binding.writes.values()].filter((key) => !binding.reused.includes(key)),
-    guesses,
+    needs: trimmed(bound.filter((key) => read.has(key) || !givesFullSchema(merged, key))),
+    written: trimmed([...merged.outputs.keys(), ...binding.writes.values()]),
+    remade: trimmed([...binding.writes.values()].filter((key) => !binding.reused.includes(key))),
+    guesses: guesses.size > 0 ? guesses : NO_GUESSES,
     consulted,
     spellings: await spellingsOf(draft, consulted),
   };

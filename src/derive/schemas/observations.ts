@@ -22,7 +22,8 @@ export async function afterObservation(
 ): Promise<SchemaState | undefined> {
   if (!seen || (before && !before.provisional && (seen.provisional || repeats(seen, before)))) return before;
   const { copies: _copies, stated: _stated, ...shown } = seen;
-  return draft.remember(`observed|${schemaStateId(before)}|${JSON.stringify(shown)}`, () => observe(draft, before, shown));
+  const id = `observed|${schemaStateId(before)}|${JSON.stringify(shown)}`;
+  return draft.remember(id, () => observe(draft, before, shown), draft.memory.passing);
 }
 
 function repeats(seen: Observation, { columns, complete, typedByWriter, dropped }: SchemaState): boolean {

@@ -13,8 +13,8 @@ export type SqlTaskName = "tables" | "analyze";
 const THREAD_FILE = createRequire(import.meta.url).resolve("#threads/sql-thread");
 const IDLE_MILLISECONDS = 60_000;
 
-/** Half of V8's own choice. It is room for short-lived objects, and limits no statement. */
-const resourceLimits = { maxYoungGenerationSizeMb: 24 };
+/** A third of V8's own choice. It is room for short-lived objects, and limits no statement. */
+const resourceLimits = { maxYoungGenerationSizeMb: 16 };
 
 function startPool(maxThreads: number): Piscina {
   const pool = new Piscina({ filename: THREAD_FILE, minThreads: 0, maxThreads, idleTimeout: IDLE_MILLISECONDS, resourceLimits });

@@ -25,7 +25,7 @@ const TEXTS_AT_ONCE = 16;
 export class SqlReader {
   readonly #seconds: number;
   readonly #pool: Pick<SqlPool, "run" | "close">;
-  readonly #tables = new LRUCache<string, Promise<SqlTables>>({ max: 5000 });
+  readonly #tables = new LRUCache<string, Promise<SqlTables>>({ max: 2000 });
   /** The last batch of each lane. */
   readonly #turns: Promise<unknown>[] = [];
   readonly #batches = { tables: this.#batcher("tables"), analyze: this.#batcher("analyze") };

@@ -46,10 +46,10 @@ export async function readSpan(log: Log, { first, last }: Span, memory: Memory):
   const entries: LogEntry[] = [];
   for (let characters = 0; first + entries.length <= last && characters < MOST_CHARACTERS; ) {
     const cursor = first + entries.length - 1;
-    const block = await log.after(cursor);
+    const block = await log.after(cursor, last - cursor);
     if (block.length === 0)
       throw new StoreError(`The log has no entry after ${cursor}, though its head counts more. Run "headwater verify --log".`);
-    for (const entry of block.slice(0, last - cursor)) {
+    for (const entry of block) {
       entries.push(entry);
       characters += entry.text.length;
     }

@@ -14,15 +14,15 @@ const overdue = new WeakSet<Promise<unknown>>();
 /** One step's way to its tasks. Each is done once and then remembered, and none can hold the step up for long. */
 export class StepTasks {
   readonly #run: RunTask;
-  readonly #results: Memory["results"];
+  readonly #results: Record<TaskKind, Memory["results"]>;
   readonly #patience: number | undefined;
   readonly #waiting = new Set<() => void>();
   #stall: NodeJS.Timeout | undefined;
 
   /** It gives up on its tasks once none has ended for `patience` milliseconds. */
-  constructor(run: RunTask, { results }: Memory, patience: number | undefined) {
+  constructor(run: RunTask, { results, passing }: Memory, patience: number | undefined) {
     this.#run = run;
-    this.#results = results;
+    this.#results = { read: passing, tables: passing, trace: results };
     this.#patience = patience;
   }
 
@@ -41,24 +41,25 @@ export class StepTasks {
   );
 
   /** The result of the task that has this id, if it was asked for before. */
-  earlier<Kind extends TaskKind>(id: string): TaskResult<Kind> | Promise<TaskResult<Kind>> | undefined {
-    const known = this.#results.get(id) as TaskResult<Kind> | Promise<TaskResult<Kind>> | undefined;
-    return known instanceof Promise ? this.#await(id, known) : known;
+  earlier<Kind extends TaskKind>(id: string, kind: Kind): TaskResult<Kind> | Promise<TaskResult<Kind>> | undefined {
+    const known = this.#results[kind].get(id) as TaskResult<Kind> | Promise<TaskResult<Kind>> | undefined;
+    return known instanceof Promise ? this.#await(id, kind, known) : known;
   }
 
   async result<Kind extends TaskKind>(id: string, task: Task<Kind>): Promise<TaskResult<Kind>> {
-    return this.earlier<Kind>(id) ?? this.#await(id, this.#run(task));
+    return this.earlier<Kind>(id, task.kind as Kind) ?? this.#await(id, task.kind, this.#run(task));
   }
 
-  async #await<Result extends object>(id: string, task: Promise<Result>): Promise<Result> {
-    this.#results.set(id, task);
+  async #await<Result extends object>(id: string, kind: TaskKind, task: Promise<Result>): Promise<Result> {
+    const results = this.#results[kind];
+    results.set(id, task);
     try {
       const result = await (this.#patience === undefined ? task : this.#patiently(task, this.#patience));
-      this.#results.set(id, result);
+      results.set(id, result);
       return result;
     } catch (error) {
       // A failure, such as SQL that was not read in time, says nothing about the next try.
-      if (!(error instanceof Overdue)) this.#results.delete(id);
+      if (!(error instanceof Overdue)) results.delete(id);
       throw error;
     }
   }

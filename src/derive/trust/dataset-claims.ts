@@ -131,7 +131,7 @@ async function noteWriter(
   limits: Limits | undefined,
 ): Promise<{ entries: number[]; names: Key[] }> {
   const order = keyOf(job);
-  await draft.remember(`writer|${key}|${order}`, async () => draft.put("listedWriters", key, order, job));
+  if (draft.isFirst(`writer|${key}|${order}`)) draft.put("listedWriters", key, order, job);
   const known = await draft.get("datasets", key);
   if (!known?.claims) return { entries: [], names: [] };
   const ownScope = limits && scopeOf(limits);

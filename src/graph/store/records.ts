@@ -14,6 +14,8 @@ export type RowCache = LRUCache<string, { value: unknown }>;
 export const SHARED_TABLES = new Set<TableName>(["datasets", "jobs", "jobAliases", "feedingJobs", "flows"]);
 const PAGE = 1000;
 
+const newRows = (): Map<string, Promise<unknown>> => new Map();
+
 export function rowId(table: TableName, group: string, order = ""): string {
   return `${table}|${group}|${order}`;
 }
@@ -59,7 +61,7 @@ export interface Caches {
 export class Records {
   readonly store: Store;
   protected readonly caches: Caches;
-  protected readonly loaded = new Map<string, Promise<unknown>>();
+  readonly #loaded = new Map<TableName, Map<string, Promise<unknown>>>();
   readonly #results = new Map<string, Promise<unknown>>();
   readonly #getters = new Map<TableName, DataLoader<Address, unknown>>();
   readonly #scanners = new Map<TableName, DataLoader<Range, unknown, string>>();
@@ -131,12 +133,15 @@ export class Records {
   }
 
   #load<T extends TableName>(table: T, group: string, order: string, cache?: RowCache): Promise<Tables[T] | undefined> {
-    const id = rowId(table, group, order);
-    let row = this.loaded.get(id);
+    const loaded = once(this.#loaded, table, newRows);
+    // A key that is at hand has been hashed already, where a new text would be put together and hashed at each asking.
+    const place = order === "" ? group : `${group}|${order}`;
+    let row = loaded.get(place);
     if (!row) {
+      const id = rowId(table, group, order);
       const cached = cache?.get(id);
       row = cached ? Promise.resolve(cached.value) : this.#fetch(table, { group, order }, id, cache);
-      this.loaded.set(id, row);
+      loaded.set(place, row);
     }
     return row as Promise<Tables[T] | undefined>;
   }
