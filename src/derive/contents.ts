@@ -1,7 +1,7 @@
 import { type Caches, createContentCache, Records, type RowCache, rowId } from "../graph/store/records.js";
 import type { Change, Store } from "../graph/store/store.js";
 import { CONTENT_TABLES, type ContentTable, type TableName, type Tables } from "../graph/store/tables.js";
-import { type Key, keyOfText } from "../model/hash.js";
+import { type Key, keyOfJson } from "../model/hash.js";
 import { RecentSet } from "./recent-set.js";
 
 const KEYS_OF_A_TABLE = 30_000;
@@ -14,7 +14,7 @@ export class Contents {
 
   readonly keep = <T extends ContentTable>(table: T, value: Tables[T]): Key => {
     const json = JSON.stringify(value);
-    const key = keyOfText(`[${json}]`);
+    const key = keyOfJson(json);
     const id = rowId(table, key);
     if (!this.#stored.get(table)?.has(key) && !this.#unsaved.has(id)) {
       this.#unsaved.set(id, { table, group: key, order: "", value, json } as Change);

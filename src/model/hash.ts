@@ -18,3 +18,8 @@ export function keyOfText(text: string): Key {
 export function keyOf(...parts: unknown[]): Key {
   return keyOfText(JSON.stringify(parts));
 }
+
+/** What `keyOf` gives for the one value that has this JSON. */
+export function keyOfJson(json: string): Key {
+  return keyOfText(`[${json}]`);
+}

@@ -1,17 +1,11 @@
 import type { DatasetRecord, DatasetState, SchemaState } from "./records.js";
+import { countBefore } from "./sorted.js";
 
 export type Past = Pick<DatasetRecord, "history" | "independentHistory">;
 
 /** How many of a dataset's states lie before `order`. */
 export function statesBefore(history: readonly DatasetState[], order: string): number {
-  let low = 0;
-  let high = history.length;
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((history[middle]?.order ?? "") < order) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  return countBefore(history.length, (index) => (history[index]?.order ?? "") < order);
 }
 
 export function stateBefore(history: readonly DatasetState[], order: string): DatasetState | undefined {

@@ -7,7 +7,8 @@ export type Stamp = string;
 export const LAST = "~";
 
 const SECONDS_BEFORE_1970 = 62_200_000_000;
-const TIME_LENGTH = 12;
+/** Of the start of a stamp, which `startOf` gives. */
+export const TIME_LENGTH = 12;
 
 /** Sorts before every stamp at this time. */
 export function startOf(time: Micros): string {
@@ -34,6 +35,10 @@ export function timeOf(stamp: Stamp): Micros {
 export type Stamped<T> = { [Field in keyof T]?: [Stamp, Exclude<T[Field], undefined> | null] };
 
 export type Update<T> = { [Field in keyof T]?: T[Field] | null };
+
+export function isEmptyUpdate(update: object): boolean {
+  return Object.values(update).every((value) => value === undefined);
+}
 
 /** Newest wins, so updates give the same result in any order. */
 export function applyUpdate<T>(target: Stamped<T>, update: Update<T>, stamp: Stamp): void {

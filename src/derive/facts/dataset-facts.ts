@@ -10,7 +10,7 @@ import { DBT_PROMISES_FACET, dbtPromises } from "../../model/dbt-promises.js";
 import { type Key, keyOf } from "../../model/hash.js";
 import { compareText } from "../../model/names.js";
 import type { DatasetUse, Description, Volume } from "../../model/records.js";
-import type { Update } from "../../model/stamp.js";
+import { isEmptyUpdate, type Update } from "../../model/stamp.js";
 import type { StatedLineage } from "../../model/stated-lineage.js";
 import type { FacetMemory, Keep } from "./facet-memory.js";
 import { noteKeys } from "./key-facts.js";
@@ -138,7 +138,7 @@ function datasetFacts(dataset: EventDataset, side: Side, reading: EventReading):
   if (side === "outputs") Object.assign(use, writeFacts(facets, reading), { schemaDeleted: schema === null || undefined });
   const read = side === "outputs" ? { symlinks, columnLineage: use.columnLineage, lineage: use.lineage } : { symlinks };
   Object.assign(use, unreadFacets(facets, read));
-  if (Object.values(use).every((value) => value === undefined)) use.named = true;
+  if (isEmptyUpdate(use)) use.named = true;
   const links = (symlinks?.identifiers ?? [])
     .filter(({ name }) => name !== "")
     .map((link) => ({ key: identify(link).key, table: link.type?.toUpperCase() === "TABLE" }));

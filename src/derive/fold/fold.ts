@@ -2,7 +2,7 @@ import { type Key, keyOf } from "../../model/hash.js";
 import { compareNames } from "../../model/names.js";
 import { jobKey } from "../../model/naming.js";
 import type { Described, Description } from "../../model/records.js";
-import { applyUpdate, LAST, type Stamp, type Update } from "../../model/stamp.js";
+import { applyUpdate, isEmptyUpdate, LAST, type Stamp, type Update } from "../../model/stamp.js";
 import type { Draft } from "../draft.js";
 import type { DatasetFacts } from "../facts/dataset-facts.js";
 import type { Facts } from "../facts/facts.js";
@@ -91,7 +91,7 @@ async function foldJobAliases(draft: Draft, all: readonly Facts[]): Promise<void
 }
 
 function saysAnything({ about, links }: DatasetFacts): boolean {
-  return links.length > 0 || Object.values(about).some((value) => value !== undefined);
+  return links.length > 0 || !isEmptyUpdate(about);
 }
 
 async function foldDataset(draft: Draft, { key, about, links }: DatasetFacts, stamp: Stamp, relinked: Set<Key>): Promise<void> {

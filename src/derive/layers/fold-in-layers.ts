@@ -3,7 +3,7 @@ import type { Key } from "../../model/hash.js";
 import { CATALOG_LAYER, COMMON_LAYER, flattened, type Layer, UNNAMED_IMPORTS } from "../../model/layers.js";
 import { jobKey } from "../../model/naming.js";
 import type { DatasetRecord, Description, JobRecord } from "../../model/records.js";
-import { applyUpdate, LAST, type Stamp, startOf, type Update } from "../../model/stamp.js";
+import { applyUpdate, isEmptyUpdate, LAST, type Stamp, startOf, type Update } from "../../model/stamp.js";
 import { environmentsIn, settleEnvironments } from "../dbt/environments.js";
 import { foldProjects, withDbtFacts } from "../dbt/projects.js";
 import type { Draft } from "../draft.js";
@@ -81,7 +81,7 @@ async function layeredAmong(
 async function layerDatasets(draft: Draft, all: readonly Facts[], moved: readonly Key[]): Promise<Map<Key, DatasetRecord>> {
   const mentions = all.flatMap((facts) =>
     facts.datasets
-      .filter(({ about }) => Object.values(about).some((value) => value !== undefined))
+      .filter(({ about }) => !isEmptyUpdate(about))
       .map(({ key, about }): [Key, Facts, Update<Description>] => [key, facts, about]),
   );
   const keys = await layeredAmong(draft, "datasets", mentions, moved);

@@ -1,7 +1,7 @@
 import { environmentOfDataset } from "../../graph/environments.js";
 import type { Reading } from "../../graph/read/reading.js";
 import { isUnnamed } from "../../graph/read/unnamed.js";
-import { describedBy, namesOf } from "../../graph/store/datasets.js";
+import { canonicalKey, describedBy, namesOf } from "../../graph/store/datasets.js";
 import { GraphAt, type Link } from "../../graph/walk/graph-at.js";
 import type { DatasetKind } from "../../model/dataset-kinds.js";
 import { isExposure } from "../../model/exposures.js";
@@ -73,7 +73,7 @@ export async function ownersOf(reading: Reading, { key, owners }: Sketch): Promi
 }
 
 async function sketchOf(reading: Reading, nameKey: Key): Promise<Sketch | undefined> {
-  const key = (await reading.get("datasets", nameKey))?.members[0] ?? nameKey;
+  const key = await canonicalKey(reading, nameKey);
   const names = await namesOf(reading, key);
   const [record] = names;
   if (!record) return undefined;

@@ -1,10 +1,9 @@
 import type { Change } from "../../graph/store/store.js";
 import { BY_JOB } from "../../model/costs.js";
 import type { JournalPlace } from "../../model/reshapes.js";
+import { TIME_LENGTH } from "../../model/stamp.js";
 import { RESHAPES, RUNS } from "./journal.js";
 import type { Reshaping } from "./shapes.js";
-
-const TIME_LENGTH = 12;
 
 /** Gives the journals' rows for each of a leader's commits, in their order. */
 export class JournalWriter {

@@ -1,4 +1,5 @@
 import { rootColumn } from "../../model/columns.js";
+import { countBefore } from "../../model/sorted.js";
 
 const HASH_BITS = 24;
 /** An entry is one number: a hash times this, plus a position. Both fit in the 53 bits that a number holds exactly. */
@@ -14,13 +15,7 @@ export function columnHash(column: string): number {
 
 /** How many of some sorted numbers are less than `bound`. */
 export function countBelow(sorted: readonly number[], bound: number): number {
-  let low = 0;
-  for (let high = sorted.length; low < high; ) {
-    const middle = (low + high) >> 1;
-    if ((sorted[middle] as number) < bound) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  return countBefore(sorted.length, (index) => (sorted[index] as number) < bound);
 }
 
 /**

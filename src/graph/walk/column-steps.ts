@@ -1,6 +1,7 @@
 import { columnsOverlap } from "../../model/columns.js";
 import type { Key } from "../../model/hash.js";
 import type { ColumnEdge, Lineage, LineageGap, Source } from "../../model/lineage.js";
+import { countBefore } from "../../model/sorted.js";
 import { type Asset, assetOf, type Dataset } from "../read/assets.js";
 import { ColumnIndex, countBelow } from "./column-index.js";
 
@@ -110,14 +111,8 @@ export function edgesFrom(source: Source, asset: Asset): ColumnEdge[] {
 
 /** Sources are sorted by key, and a run can have thousands. */
 export function sourceIn({ sources }: Lineage, dataset: Key): Source | undefined {
-  let low = 0;
-  let high = sources.length;
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((sources[middle]?.dataset ?? "") < dataset) low = middle + 1;
-    else high = middle;
-  }
-  return sources[low]?.dataset === dataset ? sources[low] : undefined;
+  const source = sources[countBefore(sources.length, (index) => (sources[index]?.dataset ?? "") < dataset)];
+  return source?.dataset === dataset ? source : undefined;
 }
 
 export function names(source: Source, asset: Asset): boolean {

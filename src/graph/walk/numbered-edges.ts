@@ -1,5 +1,6 @@
 import { type ListedColumns, rootColumn } from "../../model/columns.js";
 import type { ColumnEdge, Source } from "../../model/lineage.js";
+import { countBefore } from "../../model/sorted.js";
 
 /** In place of a column's number or an edge's position: it has to be found by name. */
 export const BY_NAME = -1;
@@ -46,13 +47,7 @@ export class NumberedEdges {
 
   /** Where the rows of a column start, if it has any. */
   firstRow(column: number): number {
-    let low = 0;
-    for (let high = this.#rowCount; low < high; ) {
-      const middle = (low + high) >> 1;
-      if (this.#cell(middle, COLUMN) < column) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    return countBefore(this.#rowCount, (row) => this.#cell(row, COLUMN) < column);
   }
 
   /** The row after its last. */
