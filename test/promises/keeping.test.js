@@ -8,6 +8,7 @@ import { appliedDocuments } from "../../src/features/promises/in-force.js";
 import { expiredActivities } from "../../src/features/retention/expired.js";
 import { DEFAULT_ADMISSION } from "../../src/ingest/events/admit.js";
 import { deedText, readDeed } from "../../src/model/deeds.js";
+import { makeKeys, useFiles } from "../audit/keys.js";
 import { useShop, WITH_KEYS } from "../contracts/helpers.js";
 import { as, createKey, EVENTUALLY } from "../govern/helpers.js";
 import { EMBEDDED } from "../support/adapters.js";
@@ -115,5 +116,5 @@ describeServerRules(
       expect(JSON.stringify(await shop.client.ask("{ promiseHistory { nodes { json differences } } }"))).not.toContain("ada@");
     });
   },
-  WITH_KEYS,
+  { ...WITH_KEYS, signingKeyFile: makeKeys(useFiles()).privateFile },
 );
