@@ -140,7 +140,7 @@ export class Log {
     const found = new Map<number, LogEntry>();
     for (const number of [...wanted].sort((a, b) => a - b)) {
       if (found.has(number)) continue;
-      for (const entry of await this.#blockOf(number)) if (wanted.has(entry.number)) found.set(entry.number, entry);
+      for (const entry of await this.#blockOf(number, wanted)) if (wanted.has(entry.number)) found.set(entry.number, entry);
     }
     return numbers.map((number) => found.get(number));
   }
@@ -168,13 +168,13 @@ export class Log {
     return this.#store.packsTexts ? { packed: "", texts } : { packed: packTexts(texts), texts: undefined };
   }
 
-  async #blockOf(number: number): Promise<LogEntry[]> {
-    const row = await this.#rowOf(number);
+  async #blockOf(number: number, wanted?: ReadonlySet<number>): Promise<LogEntry[]> {
+    const row = await this.#rowOf(number, wanted);
     return row ? unpackBlock(row.value) : [];
   }
 
-  async #rowOf(number: number): Promise<Row<"logBlocks"> | undefined> {
-    const [rows] = await this.#store.scan("logBlocks", [{ group: LOG_GROUP, from: blockOrder(number), limit: 1 }]);
+  async #rowOf(number: number, entries?: ReadonlySet<number>): Promise<Row<"logBlocks"> | undefined> {
+    const [rows] = await this.#store.scan("logBlocks", [{ group: LOG_GROUP, from: blockOrder(number), limit: 1, entries }]);
     return rows?.[0];
   }
 }

@@ -68,6 +68,7 @@ export function mergeEdges(held: ColumnEdge, added: ColumnEdge): ColumnEdge {
 export interface Source {
   dataset: Key;
   origins: EdgeOrigin[];
+  /** A stored lineage makes them anew at each asking. For one of them, or their number, see `packed-lineage.ts`. */
   edges: ColumnEdge[];
   /** The source's columns that the job names anywhere, and so cannot do without. */
   named: string[];
@@ -109,11 +110,21 @@ export interface Lineage {
   gaps: LineageGap[];
 }
 
+const NONE: never[] = [];
+
 /** What it says of whole datasets, in a small part of the memory. Its list of columns stays where a gap may be about the others. */
-export function outlineOf({ output, sources, columns, gaps }: Lineage): Lineage {
-  const outlines = sources.map((source) => ({ ...source, edges: [], named: [] }));
-  return { output, sources: outlines, columns: gaps.length > 0 ? columns : [], gaps };
+export function outlineOf({ output, sources, columns, gaps }: Outlined): Lineage {
+  const outlines = sources.map(
+    ({ dataset, origins, counted, copied, staged }) =>
+      ({ dataset, origins, edges: NONE, named: NONE, counted, copied, staged }) satisfies Record<keyof Source, unknown>,
+  );
+  return gaps.length > 0
+    ? { output, sources: outlines, columns, gaps }
+    : { output, sources: outlines, columns: NONE, gaps: NONE };
 }
+
+/** All that an outline is made from. */
+export type Outlined = Omit<Lineage, "sources"> & { sources: Omit<Source, "edges" | "named">[] };
 
 /** The logic behind a lineage. It is stored apart, since only questions about change read it. */
 export interface LineageLogic {

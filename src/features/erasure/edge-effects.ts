@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { REDACTED } from "../../ingest/events/edits.js";
 import type { FormStep } from "../../model/erasure-map.js";
 import { DIGESTS, type Digest, type Form, VALUE } from "../../model/identifier-forms.js";
@@ -22,19 +23,21 @@ const CHOOSES = /^(?:COALESCE|NVL|IFNULL|ISNULL|CASE)$/;
 const PLAIN_LITERAL = /'(?:hex|base64|utf-?8|md5|sha\d+|_\w*null_|)'/gi;
 const PLAIN_SQL = /^[\w\s(),.:+*|"`]*$/;
 
-const effects = new WeakMap<ColumnEdge, Effect>();
+/** By a column and an expression that has it. Many tables compute theirs alike. */
+const effects = new LRUCache<string, Effect>({ maxSize: 2 ** 20, sizeCalculation: (_effect, id) => 200 + id.length });
 
 export function effectOf(edge: ColumnEdge): Effect {
-  const effect = effects.get(edge) ?? readEdge(edge);
-  effects.set(edge, effect);
-  return effect;
-}
-
-function readEdge(edge: ColumnEdge): Effect {
   const { subtypes, masking, expression = "", from } = edge;
   if (!keepsIdentity(edge)) return { kind: "loses" };
   if (subtypes.includes("AGGREGATION")) return { kind: "lists" };
   if (!masking && (subtypes.includes("IDENTITY") || (subtypes.length === 0 && !expression))) return { kind: "copies" };
+  const id = JSON.stringify([from, expression]);
+  const effect = effects.get(id) ?? readExpression(from, expression);
+  effects.set(id, effect);
+  return effect;
+}
+
+function readExpression(from: string, expression: string): Effect {
   const tree = expression.includes(REDACTED) ? undefined : treeOf(expression);
   const reader = new FormReader(from);
   const form = tree && reader.formOf(tree);

@@ -4,6 +4,7 @@ import { edgesFrom } from "../../graph/walk/column-steps.js";
 import type { Key } from "../../model/hash.js";
 import type { ColumnEdge, LineageGap } from "../../model/lineage.js";
 import { once } from "../../model/once.js";
+import { edgeCount } from "../../model/packed-lineage.js";
 import { compareTags, halts, keyId, levelOf, type OwnTag, SENSITIVITY, type TagStop } from "../../model/tags.js";
 import { type Arrival, carry, type Exit, type Rules, remains, type Step } from "../held-rows/carry.js";
 import { ALWAYS } from "../held-rows/crossings.js";
@@ -49,7 +50,7 @@ export function shapesValue(edge: ColumnEdge): edge is ColumnEdge & { to: string
 
 /** The output is made from this source, though not by known columns: under a `*`, or with no other source. */
 export function copiesBlindly({ passage, source }: Exit, gaps: readonly LineageGap[]): boolean {
-  const isAllThereIs = passage.lineage.sources.length === 1 && source.edges.length === 0;
+  const isAllThereIs = passage.lineage.sources.length === 1 && edgeCount(source) === 0;
   return gaps.some(({ reach }) => reach === "unlisted" || (reach === "everything" && isAllThereIs));
 }
 

@@ -40,10 +40,12 @@ export class LogTemplates {
     return { ...block, texts };
   }
 
-  fillIn(block: StoredBlock): LogBlock {
+  /** With `wanted`, the other entries are left empty. */
+  fillIn(block: StoredBlock, wanted?: ReadonlySet<number>): LogBlock {
     if (!block.texts) return block as LogBlock;
     const templates = new Map<number, string[] | undefined>();
-    const texts = block.texts.map((text) => {
+    const texts = block.texts.map((text, position) => {
+      if (wanted?.has(block.first + position) === false) return "";
       if (!Array.isArray(text)) return text;
       const [id] = text;
       if (!templates.has(id)) templates.set(id, this.#partsOf(id));

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { packLineage, unpackLineage } from "../../model/packed-lineage.js";
 import { AFTER_ALL_ORDERS, canStartWord, messageOf, startsAndParts } from "../store/adapter-support.js";
 import {
   type Address,
@@ -22,6 +23,8 @@ import { decodeValue, encodeJson, type Stored } from "./values.js";
 const IN_RANGE = "grp = ? AND ord >= ? AND ord < ?";
 /** No key has this number. */
 const NO_GROUP = 0;
+/** A packed lineage repeats little, and takes several times as long to decompress as to parse. */
+const COMPRESS_LINEAGE_FROM_LENGTH = 16_384;
 
 /** Opens `store.db` in the folder. Any number of threads may each open their own. */
 export async function openSqliteStore(folder: string): Promise<Store> {
@@ -62,7 +65,7 @@ class SqliteStore implements Store {
       ranges.map((range) =>
         this.database
           .rows<[string, Stored]>(range.descending ? descending : ascending, ...this.boundsOf(table, range))
-          .map(([order, value]) => ({ group: range.group, order, value: this.decode(table, order, value) })),
+          .map(([order, value]) => ({ group: range.group, order, value: this.decode(table, order, value, range) })),
       ),
     );
   }
@@ -142,14 +145,18 @@ class SqliteStore implements Store {
 
   private encode({ table, order, value, json }: Change): Stored {
     if (COMPACT_TABLES.has(table)) return this.writer.write(value, order);
+    if (table === "lineages" && value) return encodeJson(JSON.stringify(packLineage(value)), COMPRESS_LINEAGE_FROM_LENGTH);
     // The full-text index reads this table's values itself.
     if (table === "searchTexts") return JSON.stringify(value);
     return encodeJson(json ?? JSON.stringify(table === "logBlocks" && value ? this.templates.takeOut(value) : value));
   }
 
-  private decode<T extends TableName>(table: T, order: string, stored: Stored): Tables[T] {
+  private decode<T extends TableName>(table: T, order: string, stored: Stored, range?: Range): Tables[T] {
     if (COMPACT_TABLES.has(table) && typeof stored !== "string") return this.reader.read(stored, order) as Tables[T];
-    return table === "logBlocks" ? (this.templates.fillIn(decodeValue(stored)) as Tables[T]) : decodeValue(stored);
+    if (table === "lineages") return unpackLineage(decodeValue(stored)) as Tables[T];
+    return table === "logBlocks"
+      ? (this.templates.fillIn(decodeValue(stored), range?.entries) as Tables[T])
+      : decodeValue(stored);
   }
 
   private storedGroup(table: TableName, group: string): string | number {

@@ -8,8 +8,8 @@ const BROTLI_MARK = Buffer.of(0xff);
 const FAST = { [constants.BROTLI_PARAM_QUALITY]: 1 };
 
 /** A row's value as it is stored: JSON, compressed when it is long. */
-export function encodeJson(json: string): Stored {
-  return json.length < COMPRESS_FROM_LENGTH ? json : compress(json);
+export function encodeJson(json: string, compressFrom = COMPRESS_FROM_LENGTH): Stored {
+  return json.length < compressFrom ? json : compress(json);
 }
 
 export function decodeValue<Value>(stored: Stored): Value {

@@ -1,9 +1,9 @@
 import DataLoader from "dataloader";
 import { LRUCache } from "lru-cache";
 import type { Key } from "../../model/hash.js";
-import { type Lineage, outlineOf } from "../../model/lineage.js";
+import { type Lineage, type Outlined, outlineOf } from "../../model/lineage.js";
 import { once } from "../../model/once.js";
-import { shareParts } from "./shared-parts.js";
+import { compacted, edgeCount } from "../../model/packed-lineage.js";
 import type { Address, Range, Row, Store } from "./store.js";
 import type { ContentTable, TableName, Tables } from "./tables.js";
 
@@ -13,6 +13,7 @@ export type RowCache = LRUCache<string, { value: unknown }>;
 /** Rows that many runs and questions share, and so are worth keeping. */
 export const SHARED_TABLES = new Set<TableName>(["datasets", "jobs", "jobAliases", "feedingJobs", "flows"]);
 const PAGE = 1000;
+const EDGES_AS_HEAVY_AS_A_COLUMN = 2;
 
 const newRows = (): Map<string, Promise<unknown>> => new Map();
 
@@ -38,16 +39,17 @@ export function createRowCache(rows = 60_000): RowCache {
   return new LRUCache({ maxSize: rows, sizeCalculation: () => 1 });
 }
 
-/** Its size is counted in edges and columns, which is what takes the memory. */
+/** Its size is counted in the columns of a list, of about 100 bytes each. */
 export function createContentCache(items = 250_000): RowCache {
   return new LRUCache({ maxSize: items, sizeCalculation: ({ value }) => weightOf(value) });
 }
 
 function weightOf(value: unknown): number {
   if (Array.isArray(value)) return value.length + 2;
-  const { sources, columns, template } = value as { sources?: { edges: unknown[] }[]; columns?: unknown[]; template?: string };
-  const edges = sources?.reduce((sum, source) => sum + source.edges.length + 1, 0) ?? 0;
-  return 2 + edges + (columns?.length ?? 0) + Math.ceil((template?.length ?? 0) / 200);
+  const { sources = [], template = "" } = value as Partial<Lineage & Tables["sqlTexts"]>;
+  const edges = sources.reduce((sum, source) => sum + edgeCount(source), 0);
+  const columns = (value as Partial<Lineage>).columns?.length ?? 0;
+  return 2 + sources.length + Math.ceil((edges + columns) / EDGES_AS_HEAVY_AS_A_COLUMN + template.length / 200);
 }
 
 export interface Caches {
@@ -64,6 +66,7 @@ export class Records {
   readonly #loaded = new Map<TableName, Map<string, Promise<unknown>>>();
   readonly #results = new Map<string, Promise<unknown>>();
   readonly #getters = new Map<TableName, DataLoader<Address, unknown>>();
+  #outlines: DataLoader<Address, Outlined | undefined> | undefined;
   readonly #scanners = new Map<TableName, DataLoader<Range, unknown, string>>();
 
   constructor(store: Store, caches: Caches) {
@@ -89,10 +92,11 @@ export class Records {
     return this.once(id, async () => {
       const known = content.get(id);
       if (known) return known.value as Lineage;
-      const whole =
-        content.get(rowId("lineages", key))?.value ?? (await this.#getter("lineages").load({ group: key, order: "" }));
+      const { store } = this;
+      this.#outlines ??= new DataLoader((all) => store.outlines?.(all) ?? store.get("lineages", all), { cache: false });
+      const whole = content.get(rowId("lineages", key))?.value ?? (await this.#outlines.load({ group: key, order: "" }));
       if (whole === undefined) throw new MissingRow("a row of lineages");
-      const value = outlineOf(whole as Lineage);
+      const value = outlineOf(whole as Outlined);
       content.set(id, { value });
       return value;
     });
@@ -138,9 +142,8 @@ export class Records {
     const place = order === "" ? group : `${group}|${order}`;
     let row = loaded.get(place);
     if (!row) {
-      const id = rowId(table, group, order);
-      const cached = cache?.get(id);
-      row = cached ? Promise.resolve(cached.value) : this.#fetch(table, { group, order }, id, cache);
+      const cached = cache?.get(rowId(table, group, order));
+      row = cached ? Promise.resolve(cached.value) : this.#fetch(table, { group, order }, cache);
       loaded.set(place, row);
     }
     return row as Promise<Tables[T] | undefined>;
@@ -152,11 +155,15 @@ export class Records {
     return once(this.#getters, table, make);
   }
 
-  async #fetch(table: TableName, address: Address, id: string, cache?: RowCache): Promise<unknown> {
-    const value = await this.#getter(table).load(address);
-    if (value && table === "lineages") shareParts(value as Tables["lineages"]);
-    if (cache && !cache.has(id) && (value !== undefined || cache === this.caches.rows)) cache.set(id, { value });
-    return value;
+  #fetch(table: TableName, address: Address, cache?: RowCache): Promise<unknown> {
+    const row = this.#getter(table).load(address);
+    if (!cache) return row;
+    return row.then((stored) => {
+      const value = stored && table === "lineages" ? compacted(stored as Lineage) : stored;
+      const id = rowId(table, address.group, address.order);
+      if (!cache.has(id) && (value !== undefined || cache === this.caches.rows)) cache.set(id, { value });
+      return value;
+    });
   }
 }
 

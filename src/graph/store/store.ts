@@ -1,3 +1,4 @@
+import type { Outlined } from "../../model/lineage.js";
 import type { TableName, Tables } from "./tables.js";
 
 /**
@@ -24,6 +25,8 @@ export interface Range {
   to?: string;
   descending?: boolean;
   limit?: number;
+  /** Of a block of the log, only the texts of the entries with these numbers are needed. The others may come back empty. */
+  entries?: ReadonlySet<number>;
 }
 
 /** A value of undefined deletes the row. */
@@ -51,6 +54,8 @@ export interface Store {
   readonly packsTexts?: true;
   /** One value for each address, in the same order. */
   get<T extends TableName>(table: T, addresses: readonly Address[]): Promise<(Tables[T] | undefined)[]>;
+  /** `get` for lineages whose column edges are not needed, where those are costly to read. */
+  outlines?(addresses: readonly Address[]): Promise<(Outlined | undefined)[]>;
   /** One list for each range, in the same order. */
   scan<T extends TableName>(table: T, ranges: readonly Range[]): Promise<Row<T>[][]>;
   /** The next rows of a whole table, whatever their groups, in an order of the store's own. It is for upkeep and backups. */

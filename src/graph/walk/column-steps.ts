@@ -1,6 +1,7 @@
 import { columnsOverlap } from "../../model/columns.js";
 import type { Key } from "../../model/hash.js";
 import type { ColumnEdge, Lineage, LineageGap, Source } from "../../model/lineage.js";
+import { edgeAt, edgeCount } from "../../model/packed-lineage.js";
 import { countBefore } from "../../model/sorted.js";
 import { type Asset, assetOf, type Dataset } from "../read/assets.js";
 import { ColumnIndex, countBelow } from "./column-index.js";
@@ -29,7 +30,7 @@ function targetIndex(lineage: Lineage): TargetIndex {
   if (!index) {
     const all = lineage.sources.flatMap((source) => source.edges.map((edge) => ({ source, edge })));
     const starts = [0];
-    for (const { edges } of lineage.sources) starts.push((starts.at(-1) as number) + edges.length);
+    for (const source of lineage.sources) starts.push((starts.at(-1) as number) + edgeCount(source));
     // A list that has grown keeps room for more, and a copy does not.
     index = {
       starts: starts.slice(),
@@ -48,7 +49,7 @@ function edgesNear(lineage: Lineage, column: string): SourcedEdge[] {
   return byTarget.positionsOf(column).map((position) => {
     const at = countBelow(starts, position + 1) - 1;
     const source = lineage.sources[at] as Source;
-    return { source, edge: source.edges[position - (starts[at] as number)] as ColumnEdge };
+    return { source, edge: edgeAt(source, position - (starts[at] as number)) };
   });
 }
 
@@ -104,7 +105,7 @@ export function edgesFrom(source: Source, asset: Asset): ColumnEdge[] {
   const { column = "" } = asset;
   const near = sourceIndex(source)
     .positionsOf(column)
-    .map((at) => source.edges[at] as ColumnEdge);
+    .map((at) => edgeAt(source, at));
   const edges = near.filter(({ from }) => concerns(from, asset));
   return edges.length === 0 && source.copied ? [copiedEdge(column)] : edges;
 }

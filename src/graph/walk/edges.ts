@@ -27,7 +27,7 @@ export function edgesOf(hops: readonly Hop[]): Edge[] {
     const id = `${hop.link.job}${edge.kind}${hop.from.id.length}${hop.from.id}${hop.to.id}`;
     const held = merged.get(id);
     if (!held) merged.set(id, [hop, hop.to, edge]);
-    else if (held[2] !== edge) held[2] = mergeEdges(held[2], edge);
+    else held[2] = mergeEdges(held[2], edge);
   }
   return [...merged.values()].map(([{ from, link }, to, { kind, subtypes, expression, masking, origins }]) => ({
     from,

@@ -1,7 +1,8 @@
 import type { Key } from "../../model/hash.js";
+import { edgeCount } from "../../model/packed-lineage.js";
 import type { Link } from "./graph-at.js";
 
-const EDGES_PER_ROW = 32;
+const EDGES_PER_ROW = 64;
 
 /** The links that have been worked out for one moment. It holds no promise, since those of a stopped request never settle. */
 export class KnownLinks {
@@ -22,7 +23,7 @@ export class KnownLinks {
     const first = this.#ofFlow.get(id);
     if (first) return first;
     this.#ofFlow.set(id, links);
-    for (const { lineage } of links) for (const { edges } of lineage.sources) this.#edges += edges.length;
+    for (const { lineage } of links) for (const source of lineage.sources) this.#edges += edgeCount(source);
     return links;
   }
 }

@@ -1,5 +1,6 @@
 import { type ListedColumns, rootColumn } from "../../model/columns.js";
 import type { ColumnEdge, Source } from "../../model/lineage.js";
+import { edgeAt } from "../../model/packed-lineage.js";
 import { countBefore } from "../../model/sorted.js";
 
 /** In place of a column's number or an edge's position: it has to be found by name. */
@@ -63,7 +64,7 @@ export class NumberedEdges {
   }
 
   edgeAt(row: number): ColumnEdge | undefined {
-    return this.#source.edges[this.#cell(row, POSITION)];
+    return this.isIrregular(row) ? undefined : edgeAt(this.#source, this.#cell(row, POSITION));
   }
 
   /** The number in `to` of the column at which a row's edge ends, or `BY_NAME`. */
@@ -75,7 +76,7 @@ export class NumberedEdges {
   #numberTargets(to: ListedColumns): void {
     this.#to = to;
     for (let row = 0; row < this.#rowCount; row++) {
-      const column = this.isIrregular(row) ? undefined : this.edgeAt(row)?.to;
+      const column = this.edgeAt(row)?.to;
       this.#cells[WIDTH * row + TARGET] = (column ? to.numberOf(column) : undefined) ?? BY_NAME;
     }
   }

@@ -4,6 +4,7 @@ import { groupedBy } from "../../../model/groups.js";
 import type { Key } from "../../../model/hash.js";
 import type { IncidentKind, Words } from "../../../model/incidents.js";
 import { sortedUnique } from "../../../model/names.js";
+import { edgeCount } from "../../../model/packed-lineage.js";
 import { levelOf } from "../../../model/tags.js";
 import type { Micros } from "../../../model/time.js";
 import { type Arrival, carry, type Exit, remains } from "../../held-rows/carry.js";
@@ -103,7 +104,7 @@ export async function findingsOf(
 async function passagesBetween(graph: HeldGraph, from: Asset | undefined, to: Asset): Promise<Passage[]> {
   return (await graph.into(to.dataset.key)).filter(({ lineage }) => {
     const source = from && sourceIn(lineage, from.dataset.key);
-    if (!source || from.column === undefined || source.edges.length === 0) return source !== undefined;
+    if (!source || from.column === undefined || edgeCount(source) === 0) return source !== undefined;
     return edgesFrom(source, from).some((edge) => !edge.masking && edge.to !== null && assetOf(to.dataset, edge.to).id === to.id);
   });
 }

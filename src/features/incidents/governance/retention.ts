@@ -5,6 +5,7 @@ import { PRODUCTION } from "../../../model/environments.js";
 import { groupedBy } from "../../../model/groups.js";
 import type { Key } from "../../../model/hash.js";
 import type { Words } from "../../../model/incidents.js";
+import { edgeCount } from "../../../model/packed-lineage.js";
 import type { Micros } from "../../../model/time.js";
 import { kindOf } from "../../catalog/kinds.js";
 import type { Exit } from "../../held-rows/carry.js";
@@ -51,7 +52,7 @@ function limitsOf(promises: Promises): Map<Key, Limits> {
 function copiesRows({ source, passage }: Exit): boolean {
   const values = source.edges.filter(({ kind }) => kind === "DIRECT");
   const isGrouped = passage.lineage.sources.some(({ edges }) => edges.some(({ subtypes }) => subtypes.includes("GROUP_BY")));
-  if (source.edges.length === 0) return !source.counted && !isGrouped;
+  if (edgeCount(source) === 0) return !source.counted && !isGrouped;
   return !isGrouped && values.some(({ masking, subtypes }) => !masking && !subtypes.includes("AGGREGATION"));
 }
 

@@ -1,6 +1,7 @@
 import { type Asset, assetOf } from "../../../graph/read/assets.js";
 import { edgesFrom, gapsBelow, sourceIn } from "../../../graph/walk/column-steps.js";
 import { spellerOf } from "../../../model/columns.js";
+import { edgeCount } from "../../../model/packed-lineage.js";
 import { NO_OUTPUT } from "../../../model/records.js";
 import type { HeldGraph, Passage } from "../../held-rows/graph.js";
 import { type Promises, targetsOf } from "../../promises/resolve.js";
@@ -52,7 +53,7 @@ async function filledFrom(graph: HeldGraph, { lineage, output }: Passage, tag: L
   const { asset } = tag;
   const source = sourceIn(lineage, asset.dataset.key);
   if (!source) return [];
-  const isUntraced = source.edges.length === 0 && gapsBelow(lineage, source, asset).some(({ reach }) => reach === "everything");
+  const isUntraced = edgeCount(source) === 0 && gapsBelow(lineage, source, asset).some(({ reach }) => reach === "everything");
   if (!isUntraced && !tag.isPresumed) return [];
   const dataset = await graph.dataset(output);
   if (!isUntraced)
