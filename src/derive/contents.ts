@@ -32,12 +32,8 @@ export class Contents {
     return [...this.#unsaved.values()];
   }
 
-  /** Notes a commit. Its changes that are no content are passed over. */
   saved(changes: readonly Change[]): void {
-    for (const { table, group } of changes) {
-      const stored = this.#stored.get(table);
-      if (stored && this.#unsaved.delete(rowId(table, group))) stored.add(group);
-    }
+    for (const { table, group } of changes) if (this.#unsaved.delete(rowId(table, group))) this.#stored.get(table)?.add(group);
   }
 }
 

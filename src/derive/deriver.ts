@@ -12,6 +12,7 @@ import { parseTime } from "../model/time.js";
 import { clearGraph } from "./clear.js";
 import type { Crew } from "./crew/crew.js";
 import { Draft } from "./draft.js";
+import type { RowChanges } from "./row-changes.js";
 import { FLOOD, Step } from "./step.js";
 import { type EntriesRead, readEntries, readInParts } from "./tasks/read-entries.js";
 import { StepTasks } from "./tasks/step-tasks.js";
@@ -25,6 +26,8 @@ const MOST_ENTRIES_EMBEDDED = 400;
 const GATHERING_MILLISECONDS = 150;
 /** Less content than this waits for the step's own commit. */
 const LEAST_SAVED_EARLY = 100;
+/** With less work waiting than this share of a step, the next one waits for the commit, and for what arrives meanwhile. */
+const LEAST_WORKED_AHEAD = 0.1;
 
 /** Where a step starts from. */
 export interface Plan {
@@ -38,6 +41,7 @@ export interface DeriverOptions {
   crew?: Crew;
   /** How many milliseconds a step waits while none of its tasks ends. Left out, it waits for them all. */
   patience?: number;
+  mostEntries?: number;
 }
 
 /** What carries over from one step to the next, for as long as nobody else changes the graph. */
@@ -48,9 +52,15 @@ interface Series {
   setAside: Set<string>;
   /** How often each activity has been derived since the last new entry. A step that is lost takes its count with it. */
   rounds: Map<Key, number>;
-  /** The next step's entries, read while the last was committed. */
-  ahead?: Promise<EntriesRead>;
+  /** The next step, worked out while the last was committed. Its failure is that step's, and so is kept for it. */
+  ahead?: Promise<WorkedOut | undefined>;
   gatherUntil: number;
+}
+
+/** A step that is worked out, and not yet committed. */
+interface WorkedOut {
+  rows: RowChanges;
+  next: Progress;
 }
 
 /**
@@ -66,7 +76,7 @@ export class Deriver {
   constructor(store: Store, log: Log, sql: SqlReading, options: DeriverOptions = {}) {
     this.#parts = { store, log, sql };
     this.#options = options;
-    this.#mostEntries = options.crew ? MOST_ENTRIES_IN_A_STEP : MOST_ENTRIES_EMBEDDED;
+    this.#mostEntries = options.mostEntries ?? (options.crew ? MOST_ENTRIES_IN_A_STEP : MOST_ENTRIES_EMBEDDED);
   }
 
   /** False when there was nothing to do. */
@@ -87,36 +97,40 @@ export class Deriver {
   }
 
   async carryOut({ progress, revision, logSize }: Plan): Promise<void> {
-    const { store } = this.#parts;
     const kept = this.#series?.revision === revision ? this.#series : undefined;
     this.#series = undefined;
-    if (progress.clearing) return clearGraph(store, progress, revision);
+    if (progress.clearing) return clearGraph(this.#parts.store, progress, revision);
     const series = kept ?? (await this.#begin(progress, revision));
     if (!series) return;
-    const { workshop, run, setAside, rounds } = series;
-    const tasks = new StepTasks(run, workshop.memory, progress.suspects ? undefined : this.#options.patience);
-    const draft = new Draft(store, workshop.memory, progress.naming, tasks);
-    // What fails to be saved early is part of the commit.
-    const saveEarly = (least: number): Promise<void> => workshop.save(least).catch(() => undefined);
-    const step = new Step({ draft, tasks, setAside, rounds, afterWave: () => saveEarly(LEAST_SAVED_EARLY) });
+    const step = (await series.ahead) ?? (await this.#workOut(series, progress, logSize));
+    const changes = step.rows.all().concat(progressChanges(step.next));
+    const committed = series.workshop.commit(changes, { counter: GRAPH_REVISION, expected: revision });
+    // An embedded store commits on this very thread. And suspects would be blamed for what fails in the step after them.
+    const ahead = this.#options.crew && !progress.suspects ? this.#workAhead(series, step) : undefined;
+    await Promise.allSettled([committed, ahead]);
+    if (!(await committed)) return;
+    const taken = step.next.cursor - progress.cursor;
+    const isBehind = logSize - step.next.cursor >= this.#mostEntries / 2 || (await ahead?.catch(() => true));
+    const gatherUntil = !isBehind && taken >= FLOOD ? performance.now() + GATHERING_MILLISECONDS : 0;
+    this.#series = { ...series, ahead, revision: revision + 1, gatherUntil };
+  }
 
+  async #workAhead(series: Series, { rows, next }: WorkedOut): Promise<WorkedOut | undefined> {
+    const { size } = await this.#parts.log.head();
+    return backlog(next, size) >= LEAST_WORKED_AHEAD * this.#mostEntries ? this.#workOut(series, next, size, rows) : undefined;
+  }
+
+  async #workOut(series: Series, progress: Progress, logSize: number, underWay?: RowChanges): Promise<WorkedOut> {
+    const { workshop, run, setAside, rounds } = series;
+    const tasks = new StepTasks(run, workshop, progress.suspects ? undefined : this.#options.patience);
+    const draft = new Draft(this.#parts.store, workshop.memory, progress.naming, tasks, underWay);
+    // What fails to be saved early is part of the commit.
+    const afterWave = (): void => void workshop.save(LEAST_SAVED_EARLY).catch(() => undefined);
+    const step = new Step({ draft, tasks, setAside, rounds, afterWave });
     const next = await (progress.suspects
       ? this.#trySuspects(step, draft, series, progress)
       : this.#advance(step, series, progress, logSize));
-    await saveEarly(Infinity);
-    const changes = [
-      ...draft.changes(),
-      ...progressChanges(isRebuilt(progress, next) ? { ...next, rebuildTo: undefined } : next),
-    ];
-    const committed = store.commit(changes, { counter: GRAPH_REVISION, expected: revision });
-    // Suspects would be blamed for an entry that fails as it is read ahead.
-    const isBehind = logSize - next.cursor >= this.#mostEntries / 2 && !progress.suspects;
-    if (isBehind) series.ahead ??= this.#read(run, next.cursor, logSize);
-    await Promise.allSettled([committed, series.ahead]);
-    if (!(await committed)) return;
-    workshop.memory.contents.saved(changes);
-    const gathers = !isBehind && next.cursor - progress.cursor >= FLOOD;
-    this.#series = { ...series, revision: revision + 1, gatherUntil: gathers ? performance.now() + GATHERING_MILLISECONDS : 0 };
+    return { rows: draft.rowChanges, next: isRebuilt(progress, next) ? { ...next, rebuildTo: undefined } : next };
   }
 
   /** Nothing, when the graph has changed since the plan. */
@@ -137,8 +151,8 @@ export class Deriver {
   async #advance(step: Step, series: Series, progress: Progress, logSize: number): Promise<Progress> {
     const { cursor, agenda } = progress;
     const takesEntries = (await step.resume(agenda)) && cursor < logSize;
-    const read = takesEntries ? await (series.ahead ?? this.#read(series.run, cursor, logSize)) : undefined;
-    if (read) series.ahead = undefined;
+    const span = { first: cursor + 1, last: Math.min(logSize, cursor + this.#mostEntries) };
+    const read = takesEntries ? await readInParts(series.run, span, this.#options.crew?.size() ?? 1) : undefined;
     if (read || agendaSize(agenda) === 0) series.rounds.clear();
     await step.advance(read);
     return { ...progress, cursor: read?.last ?? cursor, agenda: step.agenda(), purgedBefore: horizonAfter(read, progress) };
@@ -163,11 +177,6 @@ export class Deriver {
     draft.followUp.add(progress.agenda);
     const suspects = rest.length > 0 ? rest : undefined;
     return { ...progress, agenda: step.agenda(), purgedBefore: horizonAfter(read, progress), suspects, failures: undefined };
-  }
-
-  #read(run: RunTask, cursor: number, logSize: number): Promise<EntriesRead> {
-    const span = { first: cursor + 1, last: Math.min(logSize, cursor + this.#mostEntries) };
-    return readInParts(run, span, this.#options.crew?.size() ?? 1);
   }
 }
 

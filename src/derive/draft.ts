@@ -11,6 +11,7 @@ import { FacetMemory, type Keep } from "./facts/facet-memory.js";
 import { FollowUp } from "./follow-up.js";
 import { GroupEnds } from "./group-ends.js";
 import { RecentSet } from "./recent-set.js";
+import { RowChanges } from "./row-changes.js";
 
 /** What a worker remembers between steps. It is thrown away when a step fails, or anybody else changes the graph. */
 export interface Memory {
@@ -39,9 +40,6 @@ export function createMemory(naming: NamingRules): Memory {
   };
 }
 
-/** The changes to one group, by order. */
-type GroupChanges = Map<string, Change>;
-
 /** One step's changes, which its own reads see at once. */
 export class Draft extends RecordsWithContents {
   readonly naming: NamingRules;
@@ -50,10 +48,14 @@ export class Draft extends RecordsWithContents {
   readonly memory: Memory;
   /** Stores content under its hash. */
   readonly keep: Keep;
-  readonly #changes = new Map<TableName, Map<string, GroupChanges>>();
+  readonly rowChanges = new RowChanges();
+  readonly #underWay: RowChanges | undefined;
+  readonly #copies = new Map<Change, Change>();
 
-  constructor(store: Store, memory: Memory, naming: NamingRules, sql: Draft["sql"]) {
+  /** `underWay` are the changes of the step before, of which the store may show all, some or none. */
+  constructor(store: Store, memory: Memory, naming: NamingRules, sql: Draft["sql"], underWay?: RowChanges) {
     super(store, memory.rows, memory.contents);
+    this.#underWay = underWay;
     this.memory = memory;
     this.naming = naming;
     this.sql = sql;
@@ -66,33 +68,29 @@ export class Draft extends RecordsWithContents {
 
   add(change: Change): void {
     const { table, group, order, value } = change;
-    const groups = once(this.#changes, table, () => new Map<string, GroupChanges>());
-    const changes = once(groups, group, (): GroupChanges => new Map());
-    const earlier = changes.get(order);
-    // Only the first change to a row can tell whether the store has it.
-    changes.set(order, earlier && earlier.isNew !== change.isNew ? { ...change, isNew: earlier.isNew } : change);
+    this.rowChanges.add(change);
     this.memory.ends.noteChange(change);
     // Flows are many, and only questions read them.
     if (SHARED_TABLES.has(table) && table !== "flows") this.caches.rows.set(rowId(table, group, order), { value });
   }
 
   override get<T extends TableName>(table: T, group: string, order = ""): Promise<Tables[T] | undefined> {
-    const change = this.#changesTo(table, group)?.get(order);
-    return change ? Promise.resolve(change.value as Tables[T] | undefined) : super.get(table, group, order);
+    const own = this.rowChanges.at(table, group, order);
+    if (own) return Promise.resolve(own.value as Tables[T] | undefined);
+    const earlier = this.#underWay?.at(table, group, order);
+    return earlier ? Promise.resolve(this.#copyOf(earlier).value as Tables[T] | undefined) : super.get(table, group, order);
   }
 
   override async scan<T extends TableName>(table: T, range: Range): Promise<Row<T>[]> {
-    const { group, from = "", to, descending, limit } = range;
-    const own = [...(this.#changesTo(table, group)?.values() ?? [])].filter(
-      ({ order }) => order >= from && (to === undefined || order < to),
-    );
-    const written = own.filter(({ value }) => value !== undefined) as unknown as Row<T>[];
+    const { group, descending, limit } = range;
     const end = this.memory.ends.of(table, group);
     if (end === "") return [];
+    const own = this.#unstored(table, range);
+    const written = own.filter(({ value }) => value !== undefined) as unknown as Row<T>[];
     const newest = descending && limit === 1 && written.find(({ order }) => order === end);
     if (newest) return [newest];
     const stored = await super.scan(table, { ...range, limit: limit && limit + own.length - written.length });
-    this.memory.ends.noteScan(table, range, stored, this.#changesTo(table, group)?.keys() ?? []);
+    this.memory.ends.noteScan(table, range, stored, () => this.#unstored(table, { group }));
     if (own.length === 0) return stored;
     const changed = new Set(own.map(({ order }) => order));
     return [...stored.filter(({ order }) => !changed.has(order)), ...written]
@@ -103,7 +101,7 @@ export class Draft extends RecordsWithContents {
   /** A record to change in place. Those who ask for it together get the same object. */
   async edit<T extends TableName>(table: T, group: string, create: () => Tables[T]): Promise<Tables[T]> {
     const stored = await this.get(table, group);
-    const changed = this.#changesTo(table, group)?.get("")?.value as Tables[T] | undefined;
+    const changed = this.rowChanges.at(table, group, "")?.value as Tables[T] | undefined;
     if (changed !== undefined) return changed;
     const record = stored ?? create();
     this.add({ table, group, order: "", value: record, isNew: stored === undefined } as Change);
@@ -112,7 +110,7 @@ export class Draft extends RecordsWithContents {
 
   /** Whether this step has made the record, and the store does not have it. */
   hasMade(table: TableName, group: string): boolean {
-    return this.#changesTo(table, group)?.get("")?.isNew === true;
+    return this.rowChanges.at(table, group, "")?.isNew === true;
   }
 
   /** The result of a pure function, worked out once for each `key`. */
@@ -135,18 +133,23 @@ export class Draft extends RecordsWithContents {
   }
 
   changedGroups(table: TableName): string[] {
-    return [...(this.#changes.get(table)?.keys() ?? [])];
+    return this.rowChanges.groupsOf(table);
   }
 
   /** Its own, and the content that they may point to. */
   changes(): Change[] {
-    const changes = this.memory.contents.unsaved();
-    for (const groups of this.#changes.values())
-      for (const group of groups.values()) for (const change of group.values()) changes.push(change);
-    return changes;
+    return this.memory.contents.unsaved().concat(this.rowChanges.all());
   }
 
-  #changesTo(table: TableName, group: string): GroupChanges | undefined {
-    return this.#changes.get(table)?.get(group);
+  #unstored(table: TableName, range: Range): Change[] {
+    const own = this.rowChanges.within(table, range);
+    for (const earlier of this.#underWay?.within(table, range) ?? [])
+      if (!this.rowChanges.at(table, range.group, earlier.order)) own.push(this.#copyOf(earlier));
+    return own;
+  }
+
+  /** Records are changed in place, and the commit that is under way still needs its own as they were. */
+  #copyOf(change: Change): Change {
+    return once(this.#copies, change, () => ({ ...change, value: change.value && JSON.parse(JSON.stringify(change.value)) }));
   }
 }

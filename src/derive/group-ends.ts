@@ -19,13 +19,13 @@ export class GroupEnds {
     if (end !== undefined && order > end) this.#ends.get(table)?.set(group, order);
   }
 
-  /** `stored` is what the store gave for the range, and `changed` are the orders of the group that it does not know of yet. */
-  noteScan(table: TableName, range: Range, stored: readonly Row<TableName>[], changed: Iterable<string>): void {
+  /** `stored` is what the store gave for the range, and `changed` gives the rows of the group that it may not know of yet. */
+  noteScan(table: TableName, range: Range, stored: readonly Row<TableName>[], changed: () => Change[]): void {
     const ends = this.#ends.get(table);
     if (!ends || !range.descending || range.from || (range.to ?? LAST) < LAST) return;
     if (ends.size >= GROUPS_OF_A_TABLE && !ends.has(range.group)) return;
     let end = stored[0]?.order ?? "";
-    for (const order of changed) if (order > end) end = order;
+    for (const { order } of changed()) if (order > end) end = order;
     ends.set(range.group, end);
   }
 }

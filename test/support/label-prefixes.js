@@ -42,7 +42,8 @@ export const everyLabel = (prefix) => [
 export async function dropSchema(driver, prefix) {
   const labels = labelsOf(prefix);
   for (const label of everyLabel(prefix)) await driver.executeQuery(`DROP CONSTRAINT ${label}_key IF EXISTS`);
-  await driver.executeQuery(`DROP INDEX ${labels.word}_text IF EXISTS`);
+  for (const index of [`${labels.word}_text`, `${labels.column}_lookup`])
+    await driver.executeQuery(`DROP INDEX ${index} IF EXISTS`);
 }
 
 /** Vitest calls it once before all suites, and what it returns after them. */

@@ -82,7 +82,9 @@ export class Crew {
       }
     }
     try {
-      if (requests.size > 0) await workshop.save().then(() => send(this.#parts.store, requests));
+      // Only tracing needs what has been made here, and saving that waits for the commit under way.
+      if (requests.size > 0 && errands.some(({ task }) => task.kind === "trace")) await workshop.save();
+      if (requests.size > 0) await send(this.#parts.store, requests);
     } catch {
       for (const { tasks } of requests.values()) for (const [id] of tasks) this.#settle(id);
     }

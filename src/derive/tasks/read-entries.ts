@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Log, LogEntry } from "../../graph/log.js";
 import { StoreError } from "../../graph/store/store.js";
 import { type Purge, readReceipt } from "../../model/purge-receipt.js";
@@ -22,6 +23,8 @@ export interface EntriesRead {
 }
 
 const MOST_CHARACTERS = 8 << 20;
+/** The commit that is under way needs this thread for each of its answers. */
+const ENTRIES_IN_A_TURN = 25;
 /** Fewer are read sooner than they are sent to another worker. */
 const LEAST_IN_A_PART = 50;
 
@@ -32,7 +35,10 @@ export async function readInParts(run: RunTask, { first, last }: Span, workers: 
   for (let start = first; start <= last; start += size) parts.push({ first: start, last: Math.min(last, start + size - 1) });
   const all = await Promise.all(parts.map((input) => run({ kind: "read", input })));
   const short = all.findIndex((read, index) => read.last !== parts[index]?.last);
-  const reads = short < 0 ? all : all.slice(0, short + 1);
+  return joined(short < 0 ? all : all.slice(0, short + 1), last);
+}
+
+function joined(reads: readonly EntriesRead[], last: number): EntriesRead {
   return {
     facts: reads.flatMap(({ facts }) => facts),
     purges: reads.flatMap(({ purges }) => purges),
@@ -43,18 +49,19 @@ export async function readInParts(run: RunTask, { first, last }: Span, workers: 
 
 /** It stops early where entries are large. */
 export async function readSpan(log: Log, { first, last }: Span, memory: Memory): Promise<EntriesRead> {
-  const entries: LogEntry[] = [];
-  for (let characters = 0; first + entries.length <= last && characters < MOST_CHARACTERS; ) {
-    const cursor = first + entries.length - 1;
+  const reads: EntriesRead[] = [];
+  for (let cursor = first - 1, characters = 0; cursor < last && characters < MOST_CHARACTERS; ) {
     const block = await log.after(cursor, last - cursor);
     if (block.length === 0)
       throw new StoreError(`The log has no entry after ${cursor}, though its head counts more. Run "headwater verify --log".`);
-    for (const entry of block) {
-      entries.push(entry);
-      characters += entry.text.length;
+    for (let start = 0; start < block.length; start += ENTRIES_IN_A_TURN) {
+      reads.push(readEntries(block.slice(start, start + ENTRIES_IN_A_TURN), memory));
+      await nextTurn();
     }
+    cursor += block.length;
+    for (const { text } of block) characters += text.length;
   }
-  return readEntries(entries, memory);
+  return joined(reads, last);
 }
 
 export function readEntries(entries: readonly LogEntry[], { facets, contents }: Memory): EntriesRead {

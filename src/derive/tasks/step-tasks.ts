@@ -2,6 +2,7 @@ import DataLoader from "dataloader";
 import type { SqlReading } from "../../graph/read/reading.js";
 import type { Memory } from "../draft.js";
 import type { RunTask, Task, TaskKind, TaskResult } from "./task.js";
+import type { Workshop } from "./workshop.js";
 
 /** The step goes on without a task's result. The task goes on too, and a later step finds it. */
 export class Overdue extends Error {}
@@ -14,14 +15,17 @@ const overdue = new WeakSet<Promise<unknown>>();
 /** One step's way to its tasks. Each is done once and then remembered, and none can hold the step up for long. */
 export class StepTasks {
   readonly #run: RunTask;
+  readonly #workshop: Workshop;
   readonly #results: Record<TaskKind, Memory["results"]>;
   readonly #patience: number | undefined;
   readonly #waiting = new Set<() => void>();
   #stall: NodeJS.Timeout | undefined;
 
-  /** It gives up on its tasks once none has ended for `patience` milliseconds. */
-  constructor(run: RunTask, { results, passing }: Memory, patience: number | undefined) {
+  /** It gives up on its tasks once none has ended for `patience` milliseconds, unless they may be waiting for a commit. */
+  constructor(run: RunTask, workshop: Workshop, patience: number | undefined) {
+    const { results, passing } = workshop.memory;
     this.#run = run;
+    this.#workshop = workshop;
     this.#results = { read: passing, tables: passing, trace: results };
     this.#patience = patience;
   }
@@ -80,6 +84,7 @@ export class StepTasks {
   }
 
   #giveUpOnAll(): void {
+    if (this.#waiting.size > 0 && this.#workshop.isCommitting()) return void this.#stall?.refresh();
     for (const giveUp of this.#waiting) giveUp();
     this.#waiting.clear();
   }

@@ -2,7 +2,8 @@ import type { Log } from "../../graph/log.js";
 import { GRAPH_GENERATION } from "../../graph/progress.js";
 import type { SqlReading } from "../../graph/read/reading.js";
 import type { Records } from "../../graph/store/records.js";
-import { type Store, StoreError } from "../../graph/store/store.js";
+import { type Change, type Guard, type Store, StoreError } from "../../graph/store/store.js";
+import type { ContentTable } from "../../graph/store/tables.js";
 import type { NamingRules } from "../../model/naming.js";
 import { RecordsWithContents } from "../contents.js";
 import { createMemory, type Memory } from "../draft.js";
@@ -29,7 +30,8 @@ export class Workshop {
   readonly memory: Memory;
   readonly #parts: WorkshopParts;
   #records: Records | undefined;
-  #saving: Promise<unknown> = Promise.resolve();
+  #lastWrite: Promise<unknown> = Promise.resolve();
+  readonly #commits = { begun: 0, ended: 0 };
 
   constructor(parts: WorkshopParts, session: Session) {
     this.session = session;
@@ -39,19 +41,41 @@ export class Workshop {
 
   readonly run: RunTask = (task) => this.#run(task as Task) as Promise<TaskResult<typeof task.kind>>;
 
-  /** Stores all content so far, unless there are fewer than `least` items of it. */
+  /** Stores all content so far, unless there are fewer than `least` items of it, or a commit has taken it along meanwhile. */
   save(least = 1): Promise<void> {
-    const saved = this.#saving.then(() => this.#save(least));
-    this.#saving = saved.catch(() => undefined);
-    return saved;
+    const commits = this.#commits.begun;
+    return this.#inTurn(async () => {
+      const content = this.memory.contents.unsaved();
+      if (content.length < least || commits !== this.#commits.begun) return;
+      const guard = { counter: GRAPH_GENERATION, expected: this.session.generation, shared: true } as const;
+      if (!(await this.#write(content, [], guard))) throw new StoreError("The graph has been emptied for a rebuild.");
+    });
   }
 
-  async #save(least: number): Promise<void> {
-    const changes = this.memory.contents.unsaved();
-    if (changes.length < least) return;
-    const guard = { counter: GRAPH_GENERATION, expected: this.session.generation, shared: true } as const;
-    if (!(await this.#parts.store.commit(changes, guard))) throw new StoreError("The graph has been emptied for a rebuild.");
-    this.memory.contents.saved(changes);
+  /** Commits a step, with the content so far. What is made from now on is stored after it, so that it counts as the next step's. */
+  commit(changes: readonly Change[], guard: Guard): Promise<boolean> {
+    const { contents } = this.memory;
+    const content = contents.unsaved();
+    const isUnsaved = ({ table, group }: Change): boolean => contents.unsavedValue(table as ContentTable, group) !== undefined;
+    this.#commits.begun++;
+    return this.#inTurn(() => this.#write(content.filter(isUnsaved), changes, guard).finally(() => this.#commits.ended++));
+  }
+
+  isCommitting(): boolean {
+    return this.#commits.ended < this.#commits.begun;
+  }
+
+  async #write(content: readonly Change[], changes: readonly Change[], guard: Guard): Promise<boolean> {
+    const isDone = await this.#parts.store.commit(content.concat(changes), guard);
+    if (isDone) this.memory.contents.saved(content);
+    return isDone;
+  }
+
+  /** Two writes at once would lock the same datasets, and could deadlock. */
+  #inTurn<Result>(write: () => Promise<Result>): Promise<Result> {
+    const written = this.#lastWrite.then(write);
+    this.#lastWrite = written.catch(() => undefined);
+    return written;
   }
 
   #run({ kind, input }: Task): Promise<TaskResult<TaskKind>> {

@@ -30,7 +30,7 @@ export class ColumnNodes {
     return `UNWIND range(0, size($datasets) - 1) AS place MATCH (dataset:${cypher.labels.dataset} {key: $datasets[place]})
       WITH dataset ORDER BY place WITH collect(dataset) AS datasets
       CALL (datasets) {
-        ${eachRow("columns", ["place", "owner", "key", "name"], ["datasets"])}
+        ${eachRow("$columns", ["place", "owner", "key", "name"], ["datasets"])}
         WITH place, key, name, datasets[toInteger(owner)] AS dataset ${mergeColumn(cypher, "key", "name")}
         WITH column ORDER BY toInteger(place) RETURN collect(column) AS columns
       }`;
@@ -58,18 +58,23 @@ export async function setSchemas(cypher: Cypher, changes: readonly SchemaChange[
   const { dataset, column } = cypher.labels;
   const replaced = changes.flatMap((change) => (change.hadColumns ? change.dataset : []));
   const itsColumns = `MATCH (:${dataset} {key: item})-[:HAS_COLUMN]->(x:${column})`;
-  await cypher.each(replaced, `${itsColumns} SET x.inSchema = false`);
-  const fields = changes.flatMap((change) =>
-    change.columns.map(({ name, type = "" }) => [change.dataset, keyOf(change.dataset, name), name, type]),
-  );
-  if (fields.length > 0)
-    await cypher.run(
-      `${eachRow("schemas", ["owner", "key", "name", "type"])} MATCH (dataset:${dataset} {key: owner}) ${mergeColumn(cypher, "key", "name")}
-       SET column.type = nullIf(type, ''), column.inSchema = true`,
-      { schemas: asText(fields) },
-    );
-  await cypher.each(
-    replaced,
-    `${itsColumns} WHERE NOT x.inSchema AND NOT EXISTS { (x)-[:FEEDS|DECIDES_ROWS_OF|FED]-(:${column}|${dataset}) } ${eraseNode(cypher.labels)}`,
-  );
+  const schemas = changes
+    .filter(({ columns }) => columns.length > 0)
+    .map(({ dataset: owner, columns }) => ({
+      owner,
+      columns: asText(columns.map(({ name, type = "" }) => [keyOf(owner, name), name, type])),
+    }));
+  await Promise.all([
+    cypher.each(replaced, `${itsColumns} SET x.inSchema = false`),
+    cypher.each(
+      schemas,
+      `MATCH (dataset:${dataset} {key: item.owner})
+         ${eachRow("item.columns", ["key", "name", "type"], ["dataset"])} ${mergeColumn(cypher, "key", "name")}
+         SET column.type = nullIf(type, ''), column.inSchema = true`,
+    ),
+    cypher.each(
+      replaced,
+      `${itsColumns} WHERE NOT x.inSchema AND NOT EXISTS { (x)-[:FEEDS|DECIDES_ROWS_OF|FED]-(:${column}|${dataset}) } ${eraseNode(cypher.labels)}`,
+    ),
+  ]);
 }

@@ -259,8 +259,15 @@ function lostItsLeader(error: unknown): boolean {
   return codeOf(error) === neo4j.error.SESSION_EXPIRED;
 }
 
+/** Neo4j plans a statement anew for each rough size of each list and text among its parameters, but does not look into a map. */
 function runnerOf(target: Session | ManagedTransaction): Run {
-  return async (cypher, parameters) => (await target.run(cypher, parameters)).records.map((record) => record.get(0));
+  return async (cypher, all = {}) => {
+    const { records } = await target.run(
+      cypher.replaceAll("$", () => "$all."),
+      { all },
+    );
+    return records.map((record) => record.get(0));
+  };
 }
 
 function codeOf(error: unknown): string {

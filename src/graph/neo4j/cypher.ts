@@ -54,9 +54,9 @@ export function asText(rows: readonly (readonly (string | number)[])[]): { text:
   return { text: fields.join(separator), separator };
 }
 
-/** Binds these names to the fields of each row of a parameter that `asText` made, as texts. It keeps the variables `kept`. */
-export function eachRow(parameter: string, names: readonly string[], kept: readonly string[] = []): string {
+/** Binds these names to the fields of each row of `source`, which `asText` made, as texts. It keeps the variables `kept`. */
+export function eachRow(source: string, names: readonly string[], kept: readonly string[] = []): string {
   const bound = [...kept, ...names.map((name, index) => `fields[row * ${names.length} + ${index}] AS ${name}`)];
-  return `WITH ${[...kept, `split($${parameter}.text, $${parameter}.separator) AS fields`].join(", ")}
+  return `WITH ${[...kept, `split(${source}.text, ${source}.separator) AS fields`].join(", ")}
     UNWIND range(0, size(fields) / ${names.length} - 1) AS row WITH ${bound.join(", ")}`;
 }

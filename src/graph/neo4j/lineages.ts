@@ -30,7 +30,8 @@ export class Lineages {
       [...value.sources.map(({ dataset }) => dataset), value.output ?? []].flat();
     // A dataset's lock covers its columns. Taking them all first, in one order, keeps workers from deadlock.
     const [added = []] = await run<Key[]>(
-      `UNWIND $datasets AS key MERGE (n:${labels.dataset} {key: key}) ${LOCK} WITH count(*) AS locked
+      `UNWIND $datasets AS key MERGE (n:${labels.dataset} {key: key}) ON CREATE SET n:${this.cypher.labelled("dataset")}
+       ${LOCK} WITH count(*) AS locked
        UNWIND $lineages AS item MERGE (lineage:${labels.lineage} {key: item[0]}) WITH lineage, item WHERE lineage.value IS NULL
        SET lineage:${labels.unsettled}, lineage.value = item[1], lineage.output = item[2], lineage.holds = true RETURN collect(item[0])`,
       {
@@ -69,15 +70,17 @@ export class Lineages {
       settled.flatMap((lineage) => (lineage[1] === holds && lineage[2] === (held ?? lineage[2]) ? lineage[0] : []));
     const retyped = (type: string): string => `CREATE (source)-[next:${type}]->(target) SET next = properties(edge) DELETE edge`;
     const decidesRows = `source:${labels.column} AND target:${labels.dataset}`;
-    await this.withEach(those(false, true), HOLDING, retyped("FED"));
-    await this.withEach(those(true, false), "FED", `AND ${decidesRows} ${retyped("DECIDES_ROWS_OF")}`);
-    await this.withEach(those(true, false), "FED", retyped("FEEDS"));
-    await this.cypher.each(
-      those(true),
-      `MATCH (lineage:${labels.lineage} {key: item})<-[:STATES]-(job:${labels.job}) WITH lineage, min([job.name, job.namespace]) AS job
+    await Promise.all([
+      this.withEach(those(false, true), HOLDING, retyped("FED")),
+      this.withEach(those(true, false), "FED", `AND ${decidesRows} ${retyped("DECIDES_ROWS_OF")}`),
+      this.withEach(those(true, false), "FED", retyped("FEEDS")),
+      this.cypher.each(
+        those(true),
+        `MATCH (lineage:${labels.lineage} {key: item})<-[:STATES]-(job:${labels.job}) WITH lineage, min([job.name, job.namespace]) AS job
        MATCH (:${labels.dataset} {key: lineage.output})<-[edge:${HOLDING}]-() WHERE edge.lineage = lineage.key
        SET edge.job = job[0], edge.jobNamespace = job[1]`,
-    );
+      ),
+    ]);
   }
 
   async removeEdges(keys: readonly Key[]): Promise<void> {
@@ -110,9 +113,10 @@ export class Lineages {
       WITH columns[toInteger(from)] AS source, ${targets}[toInteger(to)] AS target, $manners[toInteger(place)] AS manner, at, key, expression
       CREATE (source)-[:${type} {at: toInteger(at), lineage: key, ${ofManner},
         expression: CASE WHEN expression <> '' THEN substring(expression, 1) END}]->(target) }`;
-    if (ends.values.length + ends.rows.length > 0)
-      await run(
-        `${nodes.merging(this.cypher)} ${create("values", "FEEDS", "columns")} ${create("rows", "DECIDES_ROWS_OF", "datasets")}`,
+    const ofColumns =
+      ends.values.length + ends.rows.length > 0 &&
+      run(
+        `${nodes.merging(this.cypher)} ${create("$values", "FEEDS", "columns")} ${create("$rows", "DECIDES_ROWS_OF", "datasets")}`,
         {
           ...nodes.parameters(),
           values: asText(ends.values),
@@ -120,12 +124,13 @@ export class Lineages {
           manners: [...manners.keys()].map((manner): Manner => JSON.parse(manner)),
         },
       );
-    await this.cypher.each(
+    const ofDatasets = this.cypher.each(
       ends.sources,
       `MATCH (lineage:${labels.lineage} {key: item.key}) OPTIONAL MATCH (output:${labels.dataset} {key: item.output})
        WITH item, coalesce(output, lineage) AS target UNWIND item.sources AS key MATCH (source:${labels.dataset} {key: key})
        CREATE (source)-[:FEEDS {lineage: item.key}]->(target)`,
     );
+    await Promise.all([ofColumns, ofDatasets]);
   }
 
   private edgesOf(keys: readonly Key[]): Promise<[Key, EdgeRead[]][]> {

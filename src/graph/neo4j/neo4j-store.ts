@@ -1,5 +1,7 @@
 import neo4j from "neo4j-driver";
 import { groupedBy } from "../../model/groups.js";
+import type { Key } from "../../model/hash.js";
+import type { Column } from "../../model/records.js";
 import type { Address, Change, Guard, Range, Row, Store } from "../store/store.js";
 import type { TableName, Tables } from "../store/tables.js";
 import { brokeConstraint, Connection, type Neo4jOptions, type Run } from "./connection.js";
@@ -129,7 +131,10 @@ class Neo4jStore implements Store {
   }
 }
 
-/** In phases, each a few statements for all its records. Every node is there before a relationship leads to it. */
+/**
+ * In phases, each a few statements for all its records. Those that need no answer of another are sent together, and run in that
+ * order, so Neo4j has work while this thread is busy. Every node is there before a relationship leads to it.
+ */
 async function write(cypher: Cypher, changes: readonly Change[]): Promise<void> {
   const [rows, lineages] = [new Rows(cypher), new Lineages(cypher)];
   const removals = changes.filter(({ value }) => value === undefined);
@@ -137,22 +142,27 @@ async function write(cypher: Cypher, changes: readonly Change[]): Promise<void> 
   const puts = groupedBy(written, ({ table }) => table);
   const take = <T extends TableName>(table: T): (Row<T> & Change)[] => (puts.get(table)?.splice(0) ?? []) as (Row<T> & Change)[];
 
-  await rows.put(take("columnLists"));
-  await lineages.add(take("lineages"));
-  await putJobs(cypher, take("jobs"));
-  await putDatasets(cypher, take("datasets"), (keys) =>
+  const [last, added, jobs, datasets] = [[...WRITTEN_LAST].flatMap(take), take("lineages"), take("jobs"), take("datasets")];
+  const [activities, flows, searchTexts] = [take("activities"), take("flows"), take("searchTexts")];
+  const listsOf = (keys: Key[]): Promise<(Column[] | undefined)[]> =>
     rows.get(
       "columnLists",
       keys.map((group) => ({ group, order: "" })),
-    ),
-  );
-  await putActivities(cypher, take("activities"));
-  await putFlows(cypher, take("flows"));
-  await putSearchTexts(cypher, take("searchTexts"));
-  await lineages.removeEdges(removals.flatMap(({ table, group }) => (table === "lineages" ? group : [])));
-  await rows.delete(removals);
-  if (puts.has("flows") || puts.has("progress")) await lineages.settle();
-  const last = [...WRITTEN_LAST].flatMap(take);
-  await rows.put([...puts.values()].flat());
+    );
+
+  await Promise.all([
+    rows.put([...puts.values()].flat()),
+    lineages.add(added),
+    putJobs(cypher, jobs),
+    putDatasets(cypher, datasets, listsOf),
+    putActivities(cypher, activities),
+    putSearchTexts(cypher, searchTexts),
+  ]);
+  await putFlows(cypher, flows);
+  await Promise.all([
+    lineages.removeEdges(removals.flatMap(({ table, group }) => (table === "lineages" ? group : []))),
+    rows.delete(removals),
+  ]);
+  if (flows.length > 0 || last.some(({ table }) => table === "progress")) await lineages.settle();
   await rows.put(last);
 }

@@ -42,13 +42,13 @@ export async function putDatasets(
   );
   const hadLinks = new Map(changed);
   const relinked = rows.filter(({ group }) => hadLinks.has(group));
-  await cypher.each(
+  const named = cypher.each(
     relinked.map(({ group, value }) => [group, value.namespace, value.name, value.members[0]]),
     `MATCH (dataset:${dataset} {key: item[0]}) SET dataset:${cypher.labelled("dataset")}, dataset.namespace = item[1], dataset.name = item[2]
      WITH dataset, item CALL (dataset) { MATCH (dataset)-[old:ALIAS_OF]->(:${dataset}) DELETE old }
      ${when("item[3] <> item[0]", `MERGE (main:${dataset} {key: item[3]}) CREATE (dataset)-[:ALIAS_OF]->(main)`)}`,
   );
-  const lists = await listsOf(relinked.map(({ value }) => columnListOf(value) ?? ""));
+  const [lists] = await Promise.all([listsOf(relinked.map(({ value }) => columnListOf(value) ?? "")), named]);
   await setSchemas(
     cypher,
     relinked.map(({ group }, index) => ({
@@ -71,12 +71,12 @@ export async function putActivities(cypher: Cypher, rows: readonly (Row<"activit
   const { run, job, dataset } = cypher.labels;
   const link = (type: string, label: string, keys: string): string =>
     `FOREACH (key IN ${keys} | MERGE (other:${label} {key: key}) CREATE (run)-[:${type}]->(other))`;
-  await cypher.each(
+  const others = cypher.each(
     rows.flatMap(({ group, value }) => (value.kind === "run" ? [] : [[group, JSON.stringify(value)]])),
     `MERGE (activity:${run} {key: item[0]}) SET activity.value = item[1]`,
   );
-  for (const [verb, runs] of byVerb(rows.filter(({ value }) => value.kind === "run")))
-    await cypher.each(
+  const sent = [...byVerb(rows.filter(({ value }) => value.kind === "run"))].map(([verb, runs]) =>
+    cypher.each(
       runs.map(({ group, value }) => {
         const links = [value.facts.job?.[1] ? [value.facts.job[1]] : [], touchedBy(value, "r"), touchedBy(value, "w")];
         const times = [startStampOf(value), value.end?.[0]].map((stamp) => (stamp ? formatTime(timeOf(stamp)) : null));
@@ -88,7 +88,9 @@ export async function putActivities(cypher: Cypher, rows: readonly (Row<"activit
        WITH run, item, was WHERE was IS NULL OR was <> item[6]
        CALL (run, was) { WITH * WHERE was IS NOT NULL MATCH (run)-[old:RUN_OF|READ|WROTE]->(:${job}|${dataset}) DELETE old }
        ${link("RUN_OF", job, "item[7]")} ${link("READ", dataset, "item[8]")} ${link("WROTE", dataset, "item[9]")}`,
-    );
+    ),
+  );
+  await Promise.all([others, ...sent]);
 }
 
 /** A flow is its job's relationships to one output: it BUILDS that, and STATES the lineages that hold today. */
@@ -105,14 +107,14 @@ export async function putFlows(cypher: Cypher, rows: readonly Row<"flows">[]): P
   );
   const replaced = new Map<Key, Key[]>();
   for (const [key, output, , hadAny] of changed) if (hadAny && !replaced.get(key)?.push(output)) replaced.set(key, [output]);
-  await cypher.each(
+  const givenUp = cypher.each(
     [...replaced],
     `MATCH (:${job} {key: item[0]})-[old:STATES|BUILDS|USES]->(other:${lineage}|${dataset}) WHERE old.output IN item[1] DELETE old
      WITH DISTINCT item, other WHERE other:${lineage} SET other:${unsettled}
      WITH item, other MATCH (other)-[old:FEEDS]->(output:${dataset}) WHERE old.jobKey = item[0] AND output.key IN item[1] DELETE old`,
   );
   // A lineage with no output of its own stands between its sources and each output, so that a wide job costs their sum.
-  await cypher.each(
+  const takenUp = cypher.each(
     changed.flatMap(([key, output, lineages]) => (lineages ? [[key, output, lineages.split(" ")]] : [])),
     `MERGE (job:${job} {key: item[0]}) WITH job, item OPTIONAL MATCH (output:${dataset} {key: item[1]})
      ${when("output IS NOT NULL", "CREATE (job)-[:BUILDS {output: item[1]}]->(output)")}
@@ -122,4 +124,5 @@ export async function putFlows(cypher: Cypher, rows: readonly Row<"flows">[]): P
      WITH job, item, lineage WHERE output IS NULL MATCH (source:${dataset})-[:FEEDS|FED]->(lineage)
      WITH DISTINCT job, item[1] AS output, source CREATE (job)-[:USES {output: output}]->(source)`,
   );
+  await Promise.all([givenUp, takenUp]);
 }

@@ -1,4 +1,5 @@
 import neo4j from "neo4j-driver";
+import { groupedBy } from "../../model/groups.js";
 import { compareText } from "../../model/names.js";
 import { AFTER_ALL_ORDERS } from "../store/adapter-support.js";
 import type { Address, Change, Range, Row } from "../store/store.js";
@@ -79,25 +80,27 @@ export class Rows {
   /** For tables with no home of their own. It writes in key order, so that concurrent commits seldom deadlock. */
   async put(changes: readonly Change[]): Promise<void> {
     const { row } = this.cypher.labels;
-    for (const [verb, some] of byVerb(changes)) {
+    const sent = [...byVerb(changes)].map(([verb, some]) => {
       const rows = some.map(
         ({ table, group, order, value, json }) => [rowKey(table, group, order), json ?? JSON.stringify(value)] as const,
       );
       const store =
         verb === "CREATE" ? `CREATE (:${row} {key: key, value: value})` : `MERGE (n:${row} {key: key}) SET n.value = value`;
-      await this.cypher.run(`${eachRow("rows", ["key", "value"])} ${store}`, {
+      return this.cypher.run(`${eachRow("$rows", ["key", "value"])} ${store}`, {
         rows: asText(rows.sort(([a], [b]) => compareText(a, b))),
       });
-    }
+    });
+    await Promise.all(sent);
   }
 
   async delete(changes: readonly Change[]): Promise<void> {
     const { labels } = this.cypher;
-    for (const home of new Set(changes.map(({ table }) => HOMES[table]))) {
-      const keys = changes.flatMap(({ table, group, order }) => (HOMES[table] === home ? rowKey(table, group, order) : []));
+    const sent = [...groupedBy(changes, ({ table }) => HOMES[table])].map(([home, some]) => {
+      const keys = some.map(({ table, group, order }) => rowKey(table, group, order));
       const remove = home ? `WITH n AS x ${eraseNode(labels)}` : "DELETE n";
-      await this.cypher.each(keys.sort(), `MATCH (n:${labels[home ?? "row"]} {key: item}) ${LOCK} ${remove}`);
-    }
+      return this.cypher.each(keys.sort(), `MATCH (n:${labels[home ?? "row"]} {key: item}) ${LOCK} ${remove}`);
+    });
+    await Promise.all(sent);
   }
 
   async clear(table: TableName): Promise<void> {

@@ -58,11 +58,17 @@ export async function setUp(session: Session, labels: Labels, where: string): Pr
     "SHOW INDEXES YIELD name, state, owningConstraint WHERE state = 'ONLINE' RETURN coalesce(owningConstraint, name + ' index')",
   );
   const present = new Set(indexes.records.map((record) => record.get(0)));
+  const { column, ...unique } = labels;
   const { word } = labels;
-  for (const label of Object.values(labels)) {
+  for (const label of Object.values(unique)) {
     if (!present.has(`${label}_key`)) {
       await session.run(`CREATE CONSTRAINT ${label}_key IF NOT EXISTS FOR (n:${label}) REQUIRE n.key IS UNIQUE`);
     }
+  }
+  // The lock of its dataset keeps a column unique. A constraint would look each new one up three times.
+  if (!present.has(`${column}_lookup index`)) {
+    await session.run(`CREATE INDEX ${column}_lookup IF NOT EXISTS FOR (n:${column}) ON (n.key)`);
+    await session.run("CALL db.awaitIndex($name)", { name: `${column}_lookup` });
   }
   if (!present.has(`${word}_text index`)) {
     await session.run(`CREATE FULLTEXT INDEX ${word}_text IF NOT EXISTS FOR (n:${word}) ON EACH [n.text]
