@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
+import { Pass } from "../../src/features/access/pass.js";
 import { Trail } from "../../src/features/access/trail.js";
+import { askerOf } from "../../src/model/access.js";
 import { sha256Hex } from "../../src/model/hash.js";
 import { makeKeys, useFiles } from "../audit/keys.js";
 import { ADMIN_KEY, as, EVENTUALLY, importedModel } from "../govern/helpers.js";
@@ -142,6 +144,17 @@ describeServerRules(
       await drained();
       expect(await trail("REFUSAL")).toMatch(/outside the datasets to which key:narrow/);
       expect(await trail("REFUSAL")).toMatch(/not believed: the tags.* of shop.public.first/);
+    });
+
+    test("a key that could list any dataset as an output, and then read it, is not made", async () => {
+      const { errors } = await admin.reply(
+        'mutation { createApiKey(name: "both", roles: [PRODUCER, READER], jobs: ["a"]) { secret } }',
+      );
+      expect(errors[0].message).toContain("needs a limit on datasets");
+      const asker = askerOf("user:both", [{ roles: ["PRODUCER"] }, { roles: ["STEWARD"], jobs: ["a"] }]);
+      const pass = new Pass({ asker, keyRequired: true }, { trail: { refused() {} } }, "event");
+      expect(() => pass.require("PRODUCER")).toThrow("needs a limit on datasets");
+      expect(pass.require("READER")).toBe(asker);
     });
 
     test("a limited key finds the dbt project that it imported, and no other of that name", async () => {

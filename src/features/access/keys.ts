@@ -4,6 +4,7 @@ import type { Store } from "../../graph/store/store.js";
 import { type ApiKey, type Asker, askerOf, PERMISSIONS, type Permission, ROLES, type Role } from "../../model/access.js";
 import { sha256Hex } from "../../model/hash.js";
 import { type Micros, now } from "../../model/time.js";
+import { couldWidenItsSight, NEEDS_DATASETS } from "./sight.js";
 import { trailChange } from "./trail.js";
 
 export interface KeyRequest {
@@ -54,6 +55,7 @@ function checkRequest({ name, roles, permissions, namespaces, jobs, datasets, ex
     throw badInput("A permission adds to what a reader sees, so the key must be able to read.");
   if ((jobs || datasets) && roles.includes("ADMIN"))
     throw badInput("An admin can make any key, so an admin's key cannot be limited to jobs or datasets.");
+  if (couldWidenItsSight({ roles, jobs, datasets })) throw badInput(NEEDS_DATASETS);
   if (namespaces && (!roles.includes("PRODUCER") || roles.includes("ADMIN") || roles.includes("STEWARD")))
     throw badInput("Namespaces limit only what a producer sends, so the key must be a producer's, and no steward's or admin's.");
   for (const [what, list] of Object.entries({ namespaces, jobs, datasets })) {

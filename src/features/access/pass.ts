@@ -12,6 +12,7 @@ import {
 import { matchesDataset } from "../../model/name-patterns.js";
 import type { Name } from "../../model/names.js";
 import type { Author, Keys } from "./keys.js";
+import { couldWidenItsSight, NEEDS_DATASETS } from "./sight.js";
 import type { Trail } from "./trail.js";
 
 /** Who is asking, or why that is not known. */
@@ -78,6 +79,7 @@ export class Pass {
     if (!identity.asker) throw this.refuse(identity.problem, identity.code);
     if (!this.has(role))
       throw this.refuse(`This needs the role ${role.toLowerCase()}, which ${identity.asker.name} does not have.`);
+    if (role === "PRODUCER" && couldWidenItsSight(identity.asker)) throw this.refuse(NEEDS_DATASETS);
     return identity.asker;
   }
 

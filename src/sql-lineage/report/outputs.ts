@@ -198,7 +198,9 @@ class Report {
   }
 
   private placementGap(delivery: Delivery, fromTables: string[]): void {
-    const { guessed, misfit, table, line } = delivery;
+    const { guessed, misfit, doubt, table, line } = delivery;
+    if (table && doubt)
+      this.gap({ kind: "UNKNOWN_SCHEMA", message: `Line ${line}: ${doubt}.`, fromTables }, "everything", table.name);
     if (!table || !(misfit || (guessed && !isSourceless(delivery)))) return;
     const message = misfit
       ? `Line ${line}: the write to ${table.name} does not fit, as ${misfit}.`

@@ -34,6 +34,8 @@ export interface Write {
   onlyExisting?: boolean;
   /** Columns that the target lacks are added to it. */
   evolves?: boolean;
+  /** Identity columns take their own next values, whatever they are given. */
+  discardsIdentities?: boolean;
   /** An UPDATE or DELETE of every row. */
   isTotal?: boolean;
   mayExist?: boolean;
@@ -144,6 +146,7 @@ function resolveInsert(insert: Insert, scope: Scope, writer: Writer): Rows {
     partitioned,
     temporary,
     mayExist,
+    discardsIdentities: insert.discardsIdentities,
   });
   if (!upsert && !insert.returning) return rows;
 

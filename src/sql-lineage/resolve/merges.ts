@@ -44,7 +44,7 @@ function effectOf(
   subject: Source,
   side: Scope,
   scope: Scope,
-): Pick<Write, "slots" | "mapping" | "onlyExisting"> {
+): Pick<Write, "slots" | "mapping" | "onlyExisting" | "discardsIdentities"> {
   switch (action.kind) {
     case "none":
       return { slots: [], mapping: "names" };
@@ -57,7 +57,11 @@ function effectOf(
       ).slots;
       side.aliases.clear();
       checkTargets(action.columns, subject, scope);
-      return { slots, mapping: action.columns.length > 0 ? action.columns : "positions" };
+      return {
+        slots,
+        mapping: action.columns.length > 0 ? action.columns : "positions",
+        discardsIdentities: action.discardsIdentities,
+      };
     }
     case "star": {
       const except = new Set(action.except.map(keyOf));

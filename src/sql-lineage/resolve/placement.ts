@@ -12,6 +12,8 @@ export interface Placement {
   guessed?: boolean;
   /** Why the slots do not fit. */
   misfit?: string;
+  /** Why some of them may not be written. */
+  doubt?: string;
 }
 
 /** Pairs names with slots. Known columns line up from either end, as far as the first unknown run. */
@@ -70,6 +72,23 @@ function inShortOrder(write: Write, names: Name[], dynamic: Name[], { automatic,
 }
 
 export function place(write: Write, layout: Layout | undefined): Placement {
+  const placement = linedUp(write, layout);
+  if (!write.discardsIdentities) return placement;
+  const automatic = layout?.automatic;
+  if (!automatic?.size)
+    return {
+      ...placement,
+      doubt: "OVERRIDING USER VALUE discards what is given for identity columns, and it is not known which those are",
+    };
+  const isDiscarded = (slot: Slot): slot is Column =>
+    isColumn(slot) && slot.name !== undefined && automatic.has(keyOf(slot.name));
+  return {
+    ...placement,
+    slots: placement.slots.map((slot) => (isDiscarded(slot) ? { name: slot.name, value: either([]) } : slot)),
+  };
+}
+
+function linedUp(write: Write, layout: Layout | undefined): Placement {
   const existing = layout?.columns;
   const { slots, mapping, partition: { fixed, dynamic } = { fixed: [], dynamic: [] } } = write;
   const withFixed = (placement: Placement): Placement => ({ ...placement, slots: [...placement.slots, ...fixed] });

@@ -210,7 +210,7 @@ export class Scope {
     return missing(this.context, wanted, this.sources);
   }
 
-  private inSight(): Source[] {
+  inSight(): Source[] {
     return this.parent ? this.visible.concat(this.parent.inSight()) : this.visible;
   }
 

@@ -5,6 +5,7 @@ import { tableNameIn } from "../syntax/names.js";
 import type { Call, ColumnReference, Expression, Name } from "../syntax/tree.js";
 import { unsettled } from "./candidates.js";
 import { speaks } from "./context.js";
+import { conversion } from "./conversions.js";
 import type { Evaluation } from "./evaluate.js";
 import { keyOf, plainName } from "./relation.js";
 import type { Passed } from "./routines.js";
@@ -139,6 +140,8 @@ export function specialCall(call: Call, evaluation: Evaluation, scope: Scope): V
     const { value } = resultOfFunction(call, evaluation, scope);
     return { ...computed("", [value]), fields: value.fields };
   }
+  const converted = speaks(context, "teradata") && conversion(call, path, evaluation, scope);
+  if (converted) return converted;
   const key = keyOfList(context, path);
   if (key) return computed(name, [key, ...args.map(({ value }) => evaluation.value(value, scope))]);
   // Oracle's `list(i)` and `r.list(i)`.

@@ -129,7 +129,7 @@ export class Writes {
     const layout: Layout | undefined = before?.every(isColumn)
       ? { columns: before.map(({ name }) => name ?? plainName("")), automatic, dialect: run.dialect }
       : undefined;
-    const { slots: placed, guessed, misfit } = place(write, layout);
+    const { slots: placed, guessed, misfit, doubt } = place(write, layout);
     const fields = new Map(temporary?.definitions?.map((column) => [keyOf(column.name), column.fields]));
     const slots = placed.map((slot) => {
       const names = isColumn(slot) && slot.name && fields.get(keyOf(slot.name));
@@ -137,6 +137,7 @@ export class Writes {
     });
     const why =
       misfit ??
+      doubt ??
       (guessed ? `the columns of ${lastPart(target)} are not known, so those of the SELECT stand in for them` : undefined);
     const unsure: Rows["conditions"] = why
       ? [

@@ -118,7 +118,7 @@ export function readInsertHead(cursor: Cursor): Insert {
       const replaced = cursor.key(-1) === "USING" ? cursor.bracketed(readClause) : [readClause(cursor)];
       Object.assign(insert, { operation: "OVERWRITE", partitioned: true, replaced });
     } else if (cursor.key(1) !== "(" && cursor.key(1) !== "SELECT" && cursor.take("AS")) insert.alias = cursor.name();
-    else if (cursor.take("OVERRIDING")) cursor.at += 2;
+    else if (cursor.take("OVERRIDING", "USER", "VALUE")) insert.discardsIdentities = true;
     else if (cursor.key() === "OUTPUT") Object.assign(insert, readReturning(cursor));
     else if (cursor.key() === "SETTINGS") cursor.skipTo(words("SELECT WITH VALUES FORMAT"));
     else if (
@@ -132,6 +132,7 @@ export function readInsertHead(cursor: Cursor): Insert {
       (cursor.speaks("clickhouse") || !cursor.take("WITH", "(")) &&
       !cursor.take("IF", "NOT", "EXISTS") &&
       !cursor.take("BY", "POSITION") &&
+      !cursor.take("OVERRIDING", "SYSTEM", "VALUE") &&
       !cursor.take("AS")
     )
       return insert;
@@ -270,11 +271,17 @@ function readMergeEffect(cursor: Cursor): MergeAction["action"] {
   if (cursor.key() === "(" && cursor.key(1) !== "VALUES" && cursor.speaks("teradata"))
     return { kind: "values", columns: [], values: cursor.bracketed(readClause) };
   const columns = cursor.key() === "(" ? readColumnList(cursor) : [];
-  if (cursor.take("OVERRIDING")) cursor.at += 2;
+  cursor.take("OVERRIDING", "SYSTEM", "VALUE");
+  const discardsIdentities = cursor.take("OVERRIDING", "USER", "VALUE");
   cursor.expect("VALUES");
   if (cursor.key() !== "(") {
     const record = readClause(cursor);
-    return { kind: "values", columns, values: [{ ...record, value: starOf(record.value, cursor.line).value }] };
+    return {
+      kind: "values",
+      columns,
+      discardsIdentities,
+      values: [{ ...record, value: starOf(record.value, cursor.line).value }],
+    };
   }
-  return { kind: "values", columns, values: cursor.bracketed(readClause) };
+  return { kind: "values", columns, discardsIdentities, values: cursor.bracketed(readClause) };
 }

@@ -290,6 +290,8 @@ export interface Insert extends Changing {
   alias?: Name;
   columns: Name[];
   byName?: boolean;
+  /** OVERRIDING USER VALUE. */
+  discardsIdentities?: boolean;
   /** It takes the query's columns and none of its rows, as LIKE does. */
   empty?: boolean;
   partition: { name: Name; value?: Clause }[];
@@ -321,7 +323,7 @@ export interface MergeAction {
   conditions: Clause[];
   action:
     | { kind: "set"; set: Assignment[] }
-    | { kind: "values"; columns: Name[]; values: Clause[] }
+    | { kind: "values"; columns: Name[]; values: Clause[]; discardsIdentities?: boolean }
     | { kind: "star"; except: Name[]; byPosition: boolean }
     | { kind: "none" };
 }
