@@ -38,12 +38,16 @@ export const ROUNDS_TO_WARM_A_JVM = 4;
 
 /** Lets every JIT compile the way of a new and of a repeated run, on warehouses that share nothing with the measured one. */
 export async function warmUp(system, { datasets, seed }, rounds = 1) {
+  const figures = [];
   for (let round = 1; round <= rounds; round++) {
     const size = Math.min(WARM_UP_DATASETS, datasets);
     const warehouse = generateWarehouse({ datasets: size, seed: seed + round, database: `warmup${round}` });
-    await deliver(system, eventsOf(warehouse, { from: 0 }));
-    await deliver(system, eventsOf(warehouse, { from: 1, count: 2 }));
+    figures.push({
+      new: await deliver(system, eventsOf(warehouse, { from: 0 })),
+      repeats: await deliver(system, eventsOf(warehouse, { from: 1, count: 2 })),
+    });
   }
+  return figures;
 }
 
 /** Asks each question once, one at a time, and gives their times. */

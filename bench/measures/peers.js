@@ -22,8 +22,8 @@ function trial({ peerDatasets: datasets, seed }, start) {
   return withScope(async (scope) => {
     const system = await start(scope);
     const warehouse = generateWarehouse({ datasets, seed });
-    await warmUp(system, { datasets, seed }, ROUNDS_TO_WARM_A_JVM);
     const figures = {
+      warmUp: await warmUp(system, { datasets, seed }, ROUNDS_TO_WARM_A_JVM),
       new: await deliver(system, eventsOf(warehouse, { from: 0 })),
       repeats: await deliver(system, eventsOf(warehouse, { from: 1, count: REPEATED_DAYS })),
     };

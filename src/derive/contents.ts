@@ -2,6 +2,8 @@ import { type Caches, createContentCache, Records, type RowCache, rowId } from "
 import type { Change, Store } from "../graph/store/store.js";
 import { CONTENT_TABLES, type ContentTable, type TableName, type Tables } from "../graph/store/tables.js";
 import { type Key, keyOfJson } from "../model/hash.js";
+import type { Lineage } from "../model/lineage.js";
+import { packLineage } from "../model/packed-lineage.js";
 import { RecentSet } from "./recent-set.js";
 
 const KEYS_OF_A_TABLE = 30_000;
@@ -13,7 +15,7 @@ export class Contents {
   readonly #unsaved = new Map<string, Change>();
 
   readonly keep = <T extends ContentTable>(table: T, value: Tables[T]): Key => {
-    const json = JSON.stringify(value);
+    const json = JSON.stringify(table === "lineages" ? packLineage(value as Lineage) : value);
     const key = keyOfJson(json);
     const id = rowId(table, key);
     if (!this.#stored.get(table)?.has(key) && !this.#unsaved.has(id)) {

@@ -65,7 +65,8 @@ function numberIn(numbers: Map<string, number>, text: string | null | undefined)
   return numbers.get(text) ?? numbers.set(text, numbers.size).size - 1;
 }
 
-function mannerIn(examples: ColumnEdge[], edge: ColumnEdge): number {
+/** The place among `examples` of an edge like this one, which it adds if need be. */
+export function mannerIn(examples: ColumnEdge[], edge: ColumnEdge): number {
   for (let at = examples.length - 1; at >= 0 && at >= examples.length - MANNERS_COMPARED; at--) {
     const { kind, subtypes, origins, masking, byStar, picks } = examples[at] as ColumnEdge;
     const hasSameMarks = kind === edge.kind && masking === edge.masking && byStar === edge.byStar && picks === edge.picks;

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { privateNeo4j } from "../../scripts/services/index.js";
+import { inOneMap } from "../../src/graph/neo4j/connection.js";
 import { Cypher } from "../../src/graph/neo4j/cypher.js";
 import { openNeo4jStore } from "../../src/graph/neo4j/neo4j-store.js";
 import { Rows } from "../../src/graph/neo4j/rows.js";
@@ -43,7 +44,7 @@ describeCluster("the Neo4j store", () => {
     );
     const plans = [];
     const profile = async (cypher, parameters) => {
-      const { records, summary } = await place.driver.executeQuery(`PROFILE ${cypher}`, parameters);
+      const { records, summary } = await place.driver.executeQuery(...inOneMap(`PROFILE ${cypher}`, parameters));
       plans.push(summary.profile);
       return records.map((record) => record.get(0));
     };

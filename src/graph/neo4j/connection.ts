@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import neo4j, { type BookmarkManager, type Config, type Driver, type ManagedTransaction, type Session } from "neo4j-driver";
 import { messageOf } from "../store/adapter-support.js";
 import { isBadValue, StoreError, StoreRefusal } from "../store/store.js";
-import { gatherSocketWrites } from "./repairs.js";
+import { gatherSocketWrites, withoutStacks } from "./repairs.js";
 import { type Labels, NewerFormatError, setUp } from "./schema.js";
 
 gatherSocketWrites();
@@ -260,12 +260,13 @@ function lostItsLeader(error: unknown): boolean {
 }
 
 /** Neo4j plans a statement anew for each rough size of each list and text among its parameters, but does not look into a map. */
+export function inOneMap(cypher: string, all: Record<string, unknown> = {}): [string, Record<string, unknown>] {
+  return [cypher.replaceAll("$", () => "$all."), { all }];
+}
+
 function runnerOf(target: Session | ManagedTransaction): Run {
-  return async (cypher, all = {}) => {
-    const { records } = await target.run(
-      cypher.replaceAll("$", () => "$all."),
-      { all },
-    );
+  return async (cypher, parameters) => {
+    const { records } = await withoutStacks(() => target.run(...inOneMap(cypher, parameters)));
     return records.map((record) => record.get(0));
   };
 }

@@ -23,6 +23,11 @@ export class Cypher {
     return items.length > 0 ? this.run<Field>(`UNWIND $items AS item ${cypher}`, { items }) : [];
   }
 
+  /** The same for many rows of texts, whose fields it binds to `names`. */
+  async eachOf<Field>(rows: readonly (readonly string[])[], names: readonly string[], cypher: string): Promise<Field[]> {
+    return rows.length > 0 ? this.run<Field>(`${eachRow("$rows", names)} ${cypher}`, { rows: asText(rows) }) : [];
+  }
+
   /** Both labels of a node, as they follow its variable in SET. */
   labelled(kind: NodeKind): string {
     const own = this.labels[kind];
@@ -49,14 +54,18 @@ export function byVerb<Item extends Hints>(items: readonly Item[]): Map<"CREATE"
 /** Rows of equal width as one parameter, for `eachRow`. The driver packs one long text many times as fast as its parts. */
 export function asText(rows: readonly (readonly (string | number)[])[]): { text: string; separator: string } {
   const fields: (string | number)[] = [];
-  for (const row of rows) for (const field of row) fields.push(field);
-  const separator = fields.some((field) => typeof field === "string" && field.includes("\x1f")) ? randomUUID() : "\x1f";
+  let separator = "\x1f";
+  for (const row of rows)
+    for (const field of row) {
+      if (typeof field === "string" && field.includes(separator)) separator = randomUUID();
+      fields.push(field);
+    }
   return { text: fields.join(separator), separator };
 }
 
-/** Binds these names to the fields of each row of `source`, which `asText` made, as texts. It keeps the variables `kept`. */
+/** Binds these names to the fields of each row of `source`, which `asText` made, as texts, and `row` to its place. It keeps the variables `kept`. */
 export function eachRow(source: string, names: readonly string[], kept: readonly string[] = []): string {
-  const bound = [...kept, ...names.map((name, index) => `fields[row * ${names.length} + ${index}] AS ${name}`)];
+  const bound = [...kept, "row", ...names.map((name, index) => `fields[row * ${names.length} + ${index}] AS ${name}`)];
   return `WITH ${[...kept, `split(${source}.text, ${source}.separator) AS fields`].join(", ")}
     UNWIND range(0, size(fields) / ${names.length} - 1) AS row WITH ${bound.join(", ")}`;
 }

@@ -16,9 +16,6 @@ export type Manner = [EdgeKind, subtypes: string[], origins: string, Flag, Flag,
 /** Its place in its lineage is read last, so one that is deleted while it is read has none. */
 export type EdgeRead = [from: string, to: string | null, ...Manner, expression: string | null, at: number | null];
 
-/** Neo4j's strings cannot hold half a surrogate pair, as JSON can. */
-const BROKEN_TEXT = /\p{Surrogate}/u;
-
 export function mannerOf({ kind, subtypes, origins, masking, byStar, picks }: ColumnEdge): Manner {
   return [kind, subtypes, origins.join(" "), masking ?? null, byStar ?? null, picks ?? null];
 }
@@ -37,10 +34,13 @@ function edgeOf([from, to, kind, subtypes, origins, masking, byStar, picks, expr
   } satisfies Record<keyof ColumnEdge, unknown>;
 }
 
-/** A node keeps the edges that no relationship could give back. */
+/** A node keeps the edges that no relationship could give back: Neo4j's strings cannot hold half a surrogate pair, as JSON can. */
 export function nodeOf(lineage: Lineage): LineageNode {
   const isBroken = ({ from, to, expression, subtypes }: ColumnEdge): boolean =>
-    BROKEN_TEXT.test(`${from} ${to} ${expression} ${subtypes}`);
+    !from.isWellFormed() ||
+    to?.isWellFormed() === false ||
+    expression?.isWellFormed() === false ||
+    subtypes.some((word) => !word.isWellFormed());
   if (!lineage.output || lineage.sources.some(({ edges }) => edges.some(isBroken))) return lineage;
   return { ...lineage, sources: lineage.sources.map((source) => ({ ...source, edges: source.edges.length })) };
 }

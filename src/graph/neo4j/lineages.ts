@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Key } from "../../model/hash.js";
-import type { Lineage } from "../../model/lineage.js";
+import type { ColumnEdge, Lineage } from "../../model/lineage.js";
 import { sortedUnique } from "../../model/names.js";
+import { mannerIn } from "../../model/packed-lineage.js";
 import { type Row, StoreError } from "../store/store.js";
 import { ColumnNodes } from "./columns.js";
 import { asText, type Cypher, eachRow, LOCK } from "./cypher.js";
-import { type EdgeRead, type LineageNode, MANNER, type Manner, mannerOf, nodeOf, wholeLineage } from "./lineage-parts.js";
+import { type EdgeRead, type LineageNode, MANNER, mannerOf, nodeOf, wholeLineage } from "./lineage-parts.js";
 
 /** Its ends and its manner are places in lists. A mark before an expression tells an empty one from none. */
 type EdgeFields = [from: number, to: number, at: number, lineage: Key, manner: number, expression: string];
@@ -91,7 +92,7 @@ export class Lineages {
     const { labels, run } = this.cypher;
     const nodes = new ColumnNodes();
     const ends = { sources: [] as unknown[], values: [] as EdgeFields[], rows: [] as EdgeFields[] };
-    const manners = new Map<string, number>();
+    const manners: ColumnEdge[] = [];
     for (const { group: key, value: lineage } of rows) {
       const { output, sources } = lineage;
       const feed = { key, output: output ?? null, sources: sources.map(({ dataset }) => dataset) };
@@ -100,9 +101,7 @@ export class Lineages {
       const edges = sources.flatMap(({ dataset, edges }) => edges.map((edge) => ({ dataset, edge })));
       for (const [at, { dataset, edge }] of edges.entries()) {
         const target = edge.to === null ? nodes.dataset(output) : nodes.column(output, edge.to);
-        const manner = JSON.stringify(mannerOf(edge));
-        const place = manners.get(manner) ?? manners.size;
-        manners.set(manner, place);
+        const place = mannerIn(manners, edge);
         const expression = edge.expression === undefined ? "" : `=${edge.expression}`;
         (edge.to === null ? ends.rows : ends.values).push([nodes.column(dataset, edge.from), target, at, key, place, expression]);
       }
@@ -121,7 +120,7 @@ export class Lineages {
           ...nodes.parameters(),
           values: asText(ends.values),
           rows: asText(ends.rows),
-          manners: [...manners.keys()].map((manner): Manner => JSON.parse(manner)),
+          manners: manners.map(mannerOf),
         },
       );
     const ofDatasets = this.cypher.each(

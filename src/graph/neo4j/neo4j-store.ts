@@ -1,6 +1,7 @@
 import neo4j from "neo4j-driver";
 import { groupedBy } from "../../model/groups.js";
 import type { Key } from "../../model/hash.js";
+import type { Outlined } from "../../model/lineage.js";
 import type { Column } from "../../model/records.js";
 import type { Address, Change, Guard, Range, Row, Store } from "../store/store.js";
 import type { TableName, Tables } from "../store/tables.js";
@@ -41,6 +42,10 @@ class Neo4jStore implements Store {
 
   async get<T extends TableName>(table: T, addresses: readonly Address[]): Promise<(Tables[T] | undefined)[]> {
     return this.whole(table, addresses, await this.rows.get(table, addresses, WRITTEN_LAST.has(table)));
+  }
+
+  outlines(addresses: readonly Address[]): Promise<(Outlined | undefined)[]> {
+    return this.rows.get("lineages", addresses);
   }
 
   async scan<T extends TableName>(table: T, ranges: readonly Range[]): Promise<Row<T>[][]> {

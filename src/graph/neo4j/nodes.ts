@@ -1,5 +1,5 @@
 import { startStampOf, stateOf } from "../../model/activity.js";
-import { type Key, keyOf } from "../../model/hash.js";
+import { type Key, keyOf, keyOfText } from "../../model/hash.js";
 import { sortedUnique } from "../../model/names.js";
 import type { Activity, Column, DatasetRecord } from "../../model/records.js";
 import { timeOf } from "../../model/stamp.js";
@@ -16,9 +16,10 @@ import { rowKey } from "./rows.js";
  */
 
 export async function putJobs(cypher: Cypher, rows: readonly Row<"jobs">[]): Promise<void> {
-  await cypher.each(
+  await cypher.eachOf(
     rows.map(({ group, value }) => [group, JSON.stringify(value), value.namespace, value.name]),
-    `MERGE (job:${cypher.labels.job} {key: item[0]}) SET job:${cypher.labelled("job")}, job.value = item[1], job.namespace = item[2], job.name = item[3]`,
+    ["key", "value", "namespace", "name"],
+    `MERGE (job:${cypher.labels.job} {key: key}) SET job.value = value, job:${cypher.labelled("job")}, job.namespace = namespace, job.name = name`,
   );
 }
 
@@ -34,11 +35,12 @@ export async function putDatasets(
 ): Promise<void> {
   const { dataset } = cypher.labels;
   const linksOf = (record: DatasetRecord): Key => keyOf(record.namespace, record.name, record.members[0], columnListOf(record));
-  const [changed = []] = await cypher.each<[Key, boolean][]>(
+  const [changed = []] = await cypher.eachOf<[Key, boolean][]>(
     rows.map(({ group, value }) => [group, JSON.stringify(value), linksOf(value)]),
-    `MERGE (dataset:${dataset} {key: item[0]}) SET dataset.value = item[1]
-     WITH dataset, item, dataset.links AS was WHERE was IS NULL OR was <> item[2]
-     SET dataset.links = item[2] RETURN collect([item[0], was IS NOT NULL])`,
+    ["key", "value", "links"],
+    `MERGE (dataset:${dataset} {key: key}) SET dataset.value = value
+     WITH dataset, key, links, dataset.links AS was WHERE was IS NULL OR was <> links
+     SET dataset.links = links RETURN collect([key, was IS NOT NULL])`,
   );
   const hadLinks = new Map(changed);
   const relinked = rows.filter(({ group }) => hadLinks.has(group));
@@ -70,24 +72,25 @@ function touchedBy({ derived, facts }: Activity, role: "r" | "w"): Key[] {
 export async function putActivities(cypher: Cypher, rows: readonly (Row<"activities"> & Hints)[]): Promise<void> {
   const { run, job, dataset } = cypher.labels;
   const link = (type: string, label: string, keys: string): string =>
-    `FOREACH (key IN ${keys} | MERGE (other:${label} {key: key}) CREATE (run)-[:${type}]->(other))`;
+    `FOREACH (key IN [one IN split(${keys}, ' ') WHERE one <> ''] | MERGE (other:${label} {key: key}) CREATE (run)-[:${type}]->(other))`;
   const others = cypher.each(
     rows.flatMap(({ group, value }) => (value.kind === "run" ? [] : [[group, JSON.stringify(value)]])),
     `MERGE (activity:${run} {key: item[0]}) SET activity.value = item[1]`,
   );
   const sent = [...byVerb(rows.filter(({ value }) => value.kind === "run"))].map(([verb, runs]) =>
-    cypher.each(
+    cypher.eachOf(
       runs.map(({ group, value }) => {
-        const links = [value.facts.job?.[1] ? [value.facts.job[1]] : [], touchedBy(value, "r"), touchedBy(value, "w")];
-        const times = [startStampOf(value), value.end?.[0]].map((stamp) => (stamp ? formatTime(timeOf(stamp)) : null));
-        return [group, JSON.stringify(value), value.runId ?? null, stateOf(value), ...times, keyOf(links), ...links];
+        const ends = [value.facts.job?.[1] ?? "", touchedBy(value, "r").join(" "), touchedBy(value, "w").join(" ")];
+        const times = [startStampOf(value), value.end?.[0]].map((stamp) => (stamp ? formatTime(timeOf(stamp)) : ""));
+        return [group, JSON.stringify(value), value.runId ?? "", stateOf(value), ...times, keyOfText(ends.join()), ...ends];
       }),
-      `${verb} (run:${run} {key: item[0]}) WITH run, item, run.links AS was
-       SET run:${cypher.labelled("run")}, run.value = item[1], run.id = item[2], run.state = item[3], run.startedAt = datetime(item[4]),
-         run.endedAt = datetime(item[5]), run.links = item[6]
-       WITH run, item, was WHERE was IS NULL OR was <> item[6]
+      ["runKey", "value", "id", "state", "start", "finish", "links", "job", "reads", "writes"],
+      `${verb} (run:${run} {key: runKey}) WITH *, run.links AS was
+       SET run:${cypher.labelled("run")}, run.value = value, run.id = nullIf(id, ''), run.state = state, run.startedAt = datetime(start),
+         run.endedAt = datetime(nullIf(finish, '')), run.links = links
+       WITH run, job, reads, writes, was WHERE was IS NULL OR was <> links
        CALL (run, was) { WITH * WHERE was IS NOT NULL MATCH (run)-[old:RUN_OF|READ|WROTE]->(:${job}|${dataset}) DELETE old }
-       ${link("RUN_OF", job, "item[7]")} ${link("READ", dataset, "item[8]")} ${link("WROTE", dataset, "item[9]")}`,
+       ${link("RUN_OF", job, "job")} ${link("READ", dataset, "reads")} ${link("WROTE", dataset, "writes")}`,
     ),
   );
   await Promise.all([others, ...sent]);
@@ -96,14 +99,15 @@ export async function putActivities(cypher: Cypher, rows: readonly (Row<"activit
 /** A flow is its job's relationships to one output: it BUILDS that, and STATES the lineages that hold today. */
 export async function putFlows(cypher: Cypher, rows: readonly Row<"flows">[]): Promise<void> {
   const { row, job, dataset, lineage, unsettled } = cypher.labels;
-  const [changed = []] = await cypher.each<[job: Key, output: Key, lineages: string, hadAny: boolean][]>(
+  const [changed = []] = await cypher.eachOf<[job: Key, output: Key, lineages: string, hadAny: boolean][]>(
     rows.map(({ group, order, value }) => {
       const lineages = sortedUnique(value.head?.statements.map((statement) => statement.lineage) ?? []);
       return [rowKey("flows", group, order), JSON.stringify(value), lineages.join(" ")];
     }),
-    `MERGE (flow:${row} {key: item[0]}) SET flow.value = item[1]
-     WITH flow, item, coalesce(flow.links, '') AS was, split(item[0], ' ') AS key WHERE was <> item[2]
-     SET flow.links = item[2] RETURN collect([key[2], key[1], item[2], was <> ''])`,
+    ["key", "value", "links"],
+    `MERGE (flow:${row} {key: key}) SET flow.value = value
+     WITH flow, links, coalesce(flow.links, '') AS was, split(key, ' ') AS address WHERE was <> links
+     SET flow.links = links RETURN collect([address[2], address[1], links, was <> ''])`,
   );
   const replaced = new Map<Key, Key[]>();
   for (const [key, output, , hadAny] of changed) if (hadAny && !replaced.get(key)?.push(output)) replaced.set(key, [output]);

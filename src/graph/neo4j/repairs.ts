@@ -20,3 +20,14 @@ export function gatherSocketWrites(): void {
     write.call(this, buffer);
   };
 }
+
+/** The driver writes out a stack trace for each statement, in case it fails. That is a tenth of what a small one costs. */
+export function withoutStacks<Result>(send: () => Result): Result {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return send();
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}

@@ -31,11 +31,10 @@ export class Rows {
 
   /** With `settled`, it waits for a commit that is writing one of these rows to be visible as a whole. */
   async get<T extends TableName>(table: T, addresses: readonly Address[], settled = false): Promise<(Tables[T] | undefined)[]> {
-    if (addresses.length === 0) return [];
-    const [found = []] = await this.cypher.run<[number, string | null][]>(
-      `UNWIND range(0, size($keys) - 1) AS i MATCH ${this.byKey(table)} WHERE n.key = $keys[i]
-       ${settled ? LOCK : ""} RETURN collect([i, n.value])`,
-      { keys: addresses.map(({ group, order }) => rowKey(table, group, order)) },
+    const [found = []] = await this.cypher.eachOf<[number, string | null][]>(
+      addresses.map(({ group, order }) => [rowKey(table, group, order)]),
+      ["key"],
+      `MATCH ${this.byKey(table)} WHERE n.key = key ${settled ? LOCK : ""} RETURN collect([row, n.value])`,
     );
     const values = addresses.map((): Tables[T] | undefined => undefined);
     for (const [index, json] of found) if (json !== null) values[index] = JSON.parse(json);
@@ -86,9 +85,11 @@ export class Rows {
       );
       const store =
         verb === "CREATE" ? `CREATE (:${row} {key: key, value: value})` : `MERGE (n:${row} {key: key}) SET n.value = value`;
-      return this.cypher.run(`${eachRow("$rows", ["key", "value"])} ${store}`, {
-        rows: asText(rows.sort(([a], [b]) => compareText(a, b))),
-      });
+      return this.cypher.eachOf(
+        rows.sort(([a], [b]) => compareText(a, b)),
+        ["key", "value"],
+        store,
+      );
     });
     await Promise.all(sent);
   }
@@ -119,16 +120,20 @@ export class Rows {
   }
 
   /** Cypher takes neither a limit nor a direction from a row, so each pair of them is a branch of one query. */
-  private async forRanges<Result>(table: TableName, ranges: readonly Range[], aggregate: string): Promise<Result[]> {
+  private async forRanges<Result>(
+    table: TableName,
+    ranges: readonly Range[],
+    aggregate: string,
+  ): Promise<(Result | undefined)[]> {
     if (ranges.length === 0) return [];
     const parameters: Record<string, unknown> = {};
     const branches = branchesOf(table, ranges).map(({ limit, descending, bounds }, index) => {
-      parameters[`bounds${index}`] = bounds;
+      parameters[`bounds${index}`] = asText(bounds);
       parameters[`limit${index}`] = neo4j.int(limit);
-      return `UNWIND $bounds${index} AS bounds CALL (bounds) {
-          MATCH ${this.byKey(table)} WHERE n.key >= bounds[1] AND n.key < bounds[2]
-          WITH n ORDER BY n.key ${descending ? "DESC" : ""} LIMIT $limit${index} RETURN ${aggregate} AS found
-        } RETURN collect([bounds[0], found]) AS results`;
+      return `${eachRow(`$bounds${index}`, ["place", "from", "to"])} CALL (from, to) {
+          MATCH ${this.byKey(table)} WHERE n.key >= from AND n.key < to
+          WITH n ORDER BY n.key ${descending ? "DESC" : ""} LIMIT $limit${index} RETURN ${aggregate} AS found, count(n) AS rows
+        } WITH place, found WHERE rows > 0 RETURN collect([toInteger(place), found]) AS results`;
     });
     const results: Result[] = new Array(ranges.length);
     for (const branch of await this.cypher.run<[number, Result][]>(branches.join(" UNION ALL "), parameters)) {

@@ -145,7 +145,8 @@ class SqliteStore implements Store {
 
   private encode({ table, order, value, json }: Change): Stored {
     if (COMPACT_TABLES.has(table)) return this.writer.write(value, order);
-    if (table === "lineages" && value) return encodeJson(JSON.stringify(packLineage(value)), COMPRESS_LINEAGE_FROM_LENGTH);
+    if (table === "lineages" && value)
+      return encodeJson(json ?? JSON.stringify(packLineage(value)), COMPRESS_LINEAGE_FROM_LENGTH);
     // The full-text index reads this table's values itself.
     if (table === "searchTexts") return JSON.stringify(value);
     return encodeJson(json ?? JSON.stringify(table === "logBlocks" && value ? this.templates.takeOut(value) : value));

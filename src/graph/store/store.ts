@@ -36,7 +36,7 @@ export type Change = { [T in TableName]: Address & Hints & { table: T; value: Ta
 export interface Hints {
   /** No row is stored at this address. Should one be, it is replaced all the same. */
   isNew?: boolean;
-  /** The value, as JSON. */
+  /** The value, as JSON. A lineage is packed first. */
   json?: string;
 }
 
