@@ -1,3 +1,4 @@
+import { inWords, isStandIn } from "./stand-ins.js";
 import { plain } from "./terminal.js";
 
 type Cell = string | number | boolean | null | undefined;
@@ -5,9 +6,10 @@ type Cell = string | number | boolean | null | undefined;
 /** A spreadsheet would run a cell that starts like this. */
 const FORMULA = /^(?:\s*[=+\-@\uFF1D\uFF0B\uFF0D\uFF20]|[\t\n])/;
 
-function csvCell(cell: Cell): string {
+function csvCell(cell: Cell, index: number, row: readonly Cell[]): string {
   if (typeof cell !== "string") return String(cell ?? "");
-  const safe = plain(cell.replace(/\r\n?/g, "\n"));
+  const isColumn = /^\S+$/.test(cell) && isStandIn(String(row[index - 1]));
+  const safe = plain(inWords(cell, isColumn ? "column" : "step").replace(/\r\n?/g, "\n"));
   const text = FORMULA.test(safe) ? `'${safe}` : safe;
   return /[",;\n\t]|^\s|\s$/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }

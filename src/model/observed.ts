@@ -65,6 +65,7 @@ export function queriesGroup(activity: Key): string {
 
 /** One thing that an importer has sent, such as a table or a dashboard. */
 export interface ImportedItem {
+  neighbours?: Neighbours;
   id: string;
   /** Of what was sent. Left out once the thing has gone. */
   digest?: string;
@@ -77,6 +78,15 @@ export interface ImportedItem {
   copyOf?: [group: Key, order: Key];
   stamp: Stamp;
 }
+
+/** What stood beside an item in its source, when it was sent. */
+export interface Neighbours {
+  before?: string;
+  after?: string;
+}
+
+/** The type of a symlink to the name that a dataset had until now. */
+export const FORMER_NAME = "FORMER_NAME";
 
 /** The group of `importedItems` that has a copy of each item which may use any dataset of a namespace. */
 export function untracedGroup(namespace: string, rules: NamingRules): Key {

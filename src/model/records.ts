@@ -68,6 +68,8 @@ export interface Description extends TagFields, KeyFields {
   addedColumns: AddedColumn[];
   dbtPromises: DbtPromises;
   quality: QualityMetrics;
+  /** It took this name in place of another. The newest such name is canonical. */
+  retitled: true;
   /** An import gave all its dbt project's owners, descriptions and tags. */
   imported: true;
   /** dbt's events give this name to a source whose table has another. */
@@ -79,7 +81,7 @@ export interface Description extends TagFields, KeyFields {
 export interface Described {
   /** What `about` is made from, once a person or a dbt project has spoken. */
   layers?: Layers;
-  /** Under `facet:NAME`, when that facet was first sent. */
+  /** When each facet, each list of tags and an import first came. */
   facetsSince?: Record<string, Stamp>;
 }
 
@@ -196,7 +198,6 @@ export interface DatasetUse extends Unread {
   /** Under `volume:PARTITION`, the counts of one partition. `mergedEventOf` adds them up. */
   [partition: `volume:${string}`]: Volume;
   assertions: Assertion[];
-  owners: string[];
   /** An event gave its name and nothing else. The stamp lets an audit cite that event. */
   named: true;
   /** From a limited sender: its claim on this name, and on the one that it renames. */
@@ -296,8 +297,6 @@ export interface Touch {
   rowCount?: number;
   bytes?: number;
   assertions?: Assertion[];
-  /** What its `ownership` facet said, for questions about the past. */
-  owners?: string[];
   observation?: Observation;
   /** How its SQL spells the dataset, when no event names it. The earliest is shown. */
   guess?: Name;

@@ -310,6 +310,15 @@ describeServerRules(
         expect(await changesOf(who.limited, "orders")).toMatchObject([{ kind: "ROWS_CHANGED", before: HIDDEN, after: HIDDEN }]);
       });
 
+      test("is in words where a command prints it, and told apart", async () => {
+        const env = { HEADWATER_API_KEY: who.limited.headers.authorization.replace("Bearer ", "") };
+        const printed = async (...args) => (await server.run(["downstream", "shop.public.paid.amount", ...args], { env })).stdout;
+        const [tree, csv] = await Promise.all([printed(), printed("--format", "csv")]);
+        expect(tree + csv).not.toContain("hidden_");
+        expect(new Set(tree.match(/(?<=─ )unnamed step \w{6}/g)).size).toBe(2);
+        expect(csv).toMatch(/,\(hidden\),unnamed step \w{6},unnamed column \w{6},/);
+      });
+
       test("is answered as a name that was never seen", async () => {
         const replies = async (name) => {
           const values = {

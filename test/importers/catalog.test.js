@@ -96,12 +96,29 @@ describeServerRules("importing a catalog", (server) => {
     await load(stage, csvOf(rowsFor("adef")));
     expect(await left()).toBe("a2 d2 e2 f2 g2");
     await load(stage, csvOf(rowsFor("gdfa")));
-    expect(await left()).toBe("a2 d2 f2 g2");
+    expect(await left()).toBe("a2 d2 e2 f2 g2");
     await load(stage, JSON.stringify(rowsFor("adf")));
     expect(await left()).toBe("a2 d2 f2");
     const path = fileOf(csvOf(rowsOf("a", "id")));
     await imported(server, (client) => importCatalogFiles(client, [path], { namespace: stage.namespace, whole: true }));
     expect(await left()).toBe("a1");
+  });
+
+  test("an unsorted file drops only what used to come before a table that it has, and no column of mixed rows", async () => {
+    const stage = server.stage();
+    const rowsFor = (tables) => [...tables].flatMap((table) => rowsOf(table, "id note"));
+    const dropped = async (rows) => {
+      await load(stage, csvOf(rows));
+      const all = await Promise.all([..."abcdefg"].map(async (table) => ((await isDropped(stage, table)) ? table : "")));
+      return all.join("");
+    };
+    await load(stage, csvOf(rowsFor("bdefgca")));
+    for (const cut of ["bdefgc", "bdefg", "gcafbe"]) expect(await dropped(rowsFor(cut))).toBe("");
+    const mixed = rowsFor("bdefgca").sort((a, b) => a.ordinal_position - b.ordinal_position);
+    expect(await dropped(mixed.slice(0, 9))).toBe("");
+    for (const table of "gca")
+      expect((await stage.look(table, "columns { name }")).columns).toEqual([{ name: "id" }, { name: "note" }]);
+    expect(await dropped(rowsFor("bfgca"))).toBe("de");
   });
 
   test.each(["pipeline", "catalog"])("it takes nothing over from a pipeline, when the %s comes first", async (first) => {

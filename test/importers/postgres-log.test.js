@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import pg from "pg";
 import { beforeAll, describe, expect, test } from "vitest";
@@ -305,6 +305,42 @@ describe.skipIf(!(await hasPostgres()))("importing PostgreSQL's statement log", 
       ["ann"],
     ]);
   });
+
+  test.each(["csv", "json"])(
+    "a later pass reads only what a %s log has gained, and keeps what open sessions have set",
+    async (format) => {
+      const shop = await shopWith("CREATE SCHEMA other; CREATE TABLE other.customers (email text);");
+      const [ann, bob] = await Promise.all([shop.connect("ann"), shop.connect("bob")]);
+      await Promise.all([ann, bob].map((client) => client.query("SET search_path = other")));
+      await shop.as("ann", ["SELECT tier FROM customers"]);
+      const [path, passes] = [fileOf(""), {}];
+      const lines = async () => {
+        await log.written(postgres);
+        const records = readFileSync(log[format], "utf8").split(/^(?=\d{4}-|\{"time)/m);
+        return records.filter((record) => record.includes(shop.name)).join("");
+      };
+      const pass = (text) => {
+        writeFileSync(path, text);
+        return shop.load({ log: [path], passes });
+      };
+      // A line is kept for a second, whatever its session.
+      await ann.query("SELECT pg_sleep(1.1)");
+      await ann.query("SELECT 1");
+      const early = await lines();
+      await bob.query("SELECT email FROM customers");
+      await bob.end();
+      await pass(early);
+
+      // Bob's session had ended, and its last line comes late.
+      await pass(await lines());
+      expect(await shop.readers("other.customers.email")).toEqual(["bob"]);
+      await ann.query("SELECT email FROM customers");
+      const { printed } = await pass((await lines()).replace("SELECT tier", 'SELECT"tier'));
+      expect(printed).toContain("1 new");
+      expect(await shop.readers("other.customers.email")).toEqual(["bob", "ann"]);
+      await Promise.all([ann.end(), passes.log.close()]);
+    },
+  );
 
   test("a log that cannot tell all gets a message that says what to set", async () => {
     const shop = await shopWith();

@@ -57,7 +57,8 @@ export async function newDatabase(server, postgres, schema) {
   await postgres.sql(`CREATE DATABASE ${name}`);
   const url = `postgresql://reader@127.0.0.1:${postgres.port}/${name}`;
   const sql = (text, options) => postgres.sql(text, { database: name, ...options });
-  const attempt = (options = {}, given = url) => imported(server, (client) => importPostgres(client, given, options));
+  const attempt = ({ passes, ...options } = {}, given = url) =>
+    imported(server, (client) => importPostgres(client, given, options, passes));
   await sql(`REVOKE ALL ON SCHEMA public FROM PUBLIC; ${schema}`);
   return {
     ...questionsAbout(server, postgres.namespace, name),

@@ -393,6 +393,21 @@ describe("alerts", () => {
     );
   });
 
+  test("reach a channel by new lineage, or a new owner, while the symptoms stay as they are", async () => {
+    const alerts = [
+      { channel: "marts", datasets: ["mart"] },
+      { channel: "finance", owners: ["finance"] },
+    ];
+    const scene = await begin({ "governance.yaml": { alerts } });
+    scene.builds("mart", ["other"], 3);
+    scene.builds("raw", [], 2, FAIL);
+    expect([await scene.open(), await scene.alerts()]).toEqual([["RUN_FAILED raw"], []]);
+    scene.builds("mart", ["raw"], 1);
+    expect([await scene.open(1), await scene.alerts()]).toEqual([["RUN_FAILED raw"], ["marts: opened"]]);
+    scene.builds("mart", ["raw"], 0, { owner: "finance" });
+    expect([await scene.open(2), await scene.alerts()]).toEqual([["RUN_FAILED raw"], ["marts: opened", "finance: opened"]]);
+  });
+
   test("a mute with an end covers the cause's next incident, which is told once the mute runs out", async () => {
     const scene = await begin();
     scene.builds("raw", [], 5, FAIL);

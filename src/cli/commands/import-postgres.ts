@@ -19,6 +19,7 @@ export function addImportPostgres(program: Command): void {
         throw new Error("--every needs files or their folder, since a pipe can be read only once.");
       const { importPostgres } = await import("../import/postgres/import-postgres.js");
       const client = new Client(options);
-      await runImporter(options, () => importPostgres(client, url, options));
+      const passes = options.every ? {} : undefined;
+      await runImporter(options, () => importPostgres(client, url, options, passes));
     });
 }

@@ -1,5 +1,5 @@
-import { once } from "../../model/once.js";
 import { type Micros, parseTime } from "../../model/time.js";
+import { offsetAt } from "../../model/time-zones.js";
 
 /** Times and numbers as warehouses' tools and spreadsheets write them. */
 
@@ -7,8 +7,6 @@ const MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "
 const EPOCH = /^(?:\d{9,19}(?:\.\d+)?|\d\.\d+e\+?\d+)$/i;
 const TIME_OF_DAY = /^(.+?)(?:T|,? +)(\d{1,2})(:\d\d(?::\d\d(?:[.,]\d+)?)?) ?([ap]m\b)? ?(\S*)$/i;
 const GROUPED = /^\d{1,3}(?:([,.'’\s])\d{3})(?:\1\d{3})*$/;
-
-const clocks = new Map<string, Intl.DateTimeFormat>();
 
 /** In UTC unless it names a zone. Nothing for `01/02/2026`, which may be in either month. */
 export function timeIn(text: string): Micros | undefined {
@@ -42,9 +40,7 @@ function isoDate(date: string): string {
 function inZone(local: Micros | undefined, timeZone: string): Micros | undefined {
   if (local === undefined) return undefined;
   try {
-    const clock = once(clocks, timeZone, () => new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" }));
-    const lagAt = (time: Micros): Micros => parseTime(`1970-01-01T00:00${clock.format(time / 1000).split("GMT")[1]}`) ?? 0;
-    return local + lagAt(local + lagAt(local));
+    return local - offsetAt(timeZone, local - offsetAt(timeZone, local));
   } catch {
     return undefined;
   }

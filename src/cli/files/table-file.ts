@@ -31,8 +31,6 @@ const FOOTER = /^\(?\d+ rows?\b/i;
 /** The rows of a table that was exported as CSV with any separator, as JSON or as JSON Lines. It holds a few at a time. */
 export class TableFile {
   readonly path: string;
-  /** Once it has been read: it is CSV with no line break at its end, so its last cell may be cut. */
-  endsAbruptly = false;
   /** Once it has been read: it is a JSON array, or has a footer that counts its rows, so a cut would have shown. */
   showsItsEnd = false;
   readonly #kind: TableKind;
@@ -126,7 +124,6 @@ export class TableFile {
     };
     const start = lines.slice(0, line + 1).join("\n").length + 1;
     for await (const piece of after(head.slice(start), rest)) {
-      if (piece !== "") this.endsAbruptly = !piece.endsWith("\n");
       const error = await new Promise((resolve) => parser.write(piece, resolve));
       yield* read.splice(0);
       check(error);

@@ -14,6 +14,8 @@ export interface StreamOptions {
   onBytes?(count: number): void;
   /** Bytes that are not valid become U+FFFD. A server's log may quote any bytes that a client sent. */
   replacesInvalid?: boolean;
+  /** The byte at which to begin, in a file. */
+  start?: number;
 }
 
 const CHUNK_BYTES = 256 * 1024;
@@ -31,11 +33,11 @@ export async function readText(path: string): Promise<string> {
 }
 
 /** The text in pieces, which may end anywhere in a line. */
-export async function* streamText(path: string, { onBytes, replacesInvalid }: StreamOptions = {}): AsyncGenerator<string> {
+export async function* streamText(path: string, options: StreamOptions = {}): AsyncGenerator<string> {
   try {
     let afterReturn = false;
     let atStart = true;
-    for await (const piece of decoded(unzipped(bytesOf(path, onBytes)), !replacesInvalid)) {
+    for await (const piece of decoded(unzipped(bytesOf(path, options)), !options.replacesInvalid)) {
       if (piece === "") continue;
       // Zero bytes are valid UTF-8, but no text starts with them.
       if (atStart && piece.slice(0, 512).includes("\0")) throw new FileError(path, NOT_TEXT);
@@ -65,8 +67,8 @@ export async function* linesOf(pieces: AsyncIterable<string>): AsyncGenerator<st
   if (unfinished !== "") yield unfinished;
 }
 
-async function* bytesOf(path: string, onBytes: StreamOptions["onBytes"]): AsyncGenerator<Buffer> {
-  const stream = path === STANDARD_INPUT ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
+async function* bytesOf(path: string, { onBytes, start }: StreamOptions): AsyncGenerator<Buffer> {
+  const stream = path === STANDARD_INPUT ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES, start });
   for await (const chunk of stream as AsyncIterable<Buffer>) {
     onBytes?.(chunk.length);
     yield chunk;

@@ -6,6 +6,7 @@ import type { Client } from "../client.js";
 import { FileError, labelOf } from "../files/file-error.js";
 import { TableFile, type TableKind } from "../files/table-file.js";
 import { BadRow, Row } from "../files/table-row.js";
+import { allNodes, PAGE_FIELDS } from "../pages.js";
 import { type CatalogColumn, idOf, importCatalog, type Relation } from "./catalog.js";
 import { PossibleCut, schemaOf } from "./catalog-cut.js";
 import { unlessForbidden } from "./items.js";
@@ -32,6 +33,12 @@ const CATALOG: TableKind = {
 };
 
 const NAMES_SHOWN = 10;
+const TABLES_ASKED_APART = 10;
+
+interface HeldTable {
+  name: string;
+  columns: Column[];
+}
 
 interface Entry {
   relation: Relation;
@@ -51,14 +58,12 @@ export async function importCatalogFiles(client: Client, paths: readonly string[
   const { entries, listsColumns, listsViews } = files;
   const cuts = files.cuts.filter((cut) => cut.listsColumns || !listsColumns);
   const kept: string[] = [];
-  await Promise.all(
-    cuts.map(async (cut) => {
-      const entry = entries.get(cut.lastTable);
-      const later = entry?.columns.size ? await keepLaterColumns(client, namespace, entry) : [];
-      cut.isLikely ||= later.length > 0;
-      kept.push(...later.map((column) => `${cut.lastTable}.${column}`));
-    }),
-  );
+  const unfinished = new Set(cuts.flatMap((cut) => (cut.listsColumns ? cut.unfinished : [])));
+  for (const { name, columns } of (await unlessForbidden(() => tablesOnServer(client, namespace, [...unfinished]))) ?? []) {
+    const id = idOf(namespace, name);
+    const entry = unfinished.has(id) ? entries.get(id) : undefined;
+    if (entry) kept.push(...keepColumns(entry, columns, unfinished.size > cuts.length).map((column) => `${id}.${column}`));
+  }
   const schemas = new Set([...entries.keys()].map(schemaOf));
   const relations = [...entries.values()].map(({ relation, columns }) => {
     const ordered = [...columns.values()].sort((a, b) => a.position - b.position);
@@ -77,9 +82,16 @@ export async function importCatalogFiles(client: Client, paths: readonly string[
       if (listed) return listing.part === "definition" && listed.kind === "TABLE";
       return listsColumns || (listsViews && listing.part === "definition");
     },
-    spared(names) {
+    spared(names, earlier) {
       const missing = names.filter((name) => !entries.has(name));
-      const doubted = new Set(cuts.flatMap((cut) => cut.mayHide(missing)));
+      const doubted = new Set(
+        cuts.flatMap((cut) =>
+          cut.mayHide(
+            missing,
+            earlier.filter(({ part }) => cut.listsColumns === (part === "table")).flatMap(({ successions }) => successions),
+          ),
+        ),
+      );
       for (const name of doubted) kept.push(name);
       return doubted;
     },
@@ -94,17 +106,32 @@ export async function importCatalogFiles(client: Client, paths: readonly string[
   );
 }
 
-/** Gives a table whose rows may have been cut off the columns that the server has after its last, and returns their names. */
-async function keepLaterColumns(client: Client, namespace: string, { relation, columns }: Entry): Promise<string[]> {
-  const name = tableName([relation.database, relation.schema, relation.name]);
-  const query =
-    "query ($namespace: String!, $name: String!) { dataset(namespace: $namespace, name: $name) { columns { name type description } } }";
-  const answer = await unlessForbidden(() => client.query<{ dataset: { columns: Column[] } | null }>(query, { namespace, name }));
-  const held = answer?.dataset?.columns ?? [];
-  const last = held.findIndex((column) => column.name === [...columns.keys()].at(-1));
-  const later = (last < 0 ? [] : held.slice(last + 1)).filter((column) => !columns.has(column.name));
-  for (const { name, type, description } of later)
-    columns.set(name, { name, type: type ?? undefined, comment: description ?? undefined, position: Number.MAX_SAFE_INTEGER });
+/** These tables with the columns that the server has, and perhaps others. */
+async function tablesOnServer(client: Client, namespace: string, names: readonly string[]): Promise<HeldTable[]> {
+  const columns = "columns { name type description }";
+  const one = `query ($namespace: String!, $name: String!) { dataset(namespace: $namespace, name: $name) { ${columns} } }`;
+  const all = `query ($namespace: String!, $after: String) {
+    page: datasets(namespace: $namespace, first: 200, after: $after) { nodes { name ${columns} } ${PAGE_FIELDS} } }`;
+  if (names.length > TABLES_ASKED_APART) return (await allNodes<HeldTable>(client, all, { namespace })).nodes;
+  const held = names.map(async (name) => {
+    const { dataset } = await client.query<{ dataset: Pick<HeldTable, "columns"> | null }>(one, { namespace, name });
+    return { name, columns: dataset?.columns ?? [] };
+  });
+  return Promise.all(held);
+}
+
+/** Gives a table the `held` columns whose rows may have been cut off, and returns their names. */
+function keepColumns({ columns }: Entry, held: readonly Column[], isMixed: boolean): string[] {
+  const places = [...columns.keys()]
+    .map((name) => held.findIndex((column) => column.name === name))
+    .filter((place) => place >= 0);
+  const isInOrder = !isMixed && places.every((place, index) => place > (places[index - 1] ?? -1));
+  const later = held.slice(isInOrder ? (places.at(-1) ?? 0) : 0).filter(({ name }) => !columns.has(name));
+  for (const column of later) {
+    const { name, type, description } = column;
+    const position = isInOrder ? Number.MAX_SAFE_INTEGER : held.indexOf(column) + 1;
+    columns.set(name, { name, type: type ?? undefined, comment: description ?? undefined, position });
+  }
   return later.map((column) => column.name);
 }
 
@@ -138,9 +165,15 @@ class CatalogFiles {
       }
     }
     if (total !== undefined && rows < total) throw new FileError(path, `is cut short: it has ${rows} of its ${total} rows`);
+    const order = [...new Set(tables)];
+    for (const [place, id] of order.entries()) {
+      const { relation } = this.entries.get(id) as Entry;
+      const neighbours = { before: order[place - 1], after: order[place + 1] };
+      relation.neighbours = { ...relation.neighbours, [hasColumns ? "table" : "definition"]: neighbours };
+    }
     if (rows === 0) console.error(`${labelOf(path)} has no rows.`);
     if (total !== undefined || file.showsItsEnd || this.#options.whole) return;
-    this.cuts.push(Object.assign(new PossibleCut(tables, hasColumns), { isLikely: file.endsAbruptly }));
+    this.cuts.push(new PossibleCut(tables, hasColumns));
   }
 
   /** Gives the id of the row's table, unless that is the database's own. */

@@ -1,8 +1,9 @@
 import { type Name, sortedUnique } from "../../model/names.js";
 import { ignoresCase, normalNamespace } from "../../model/naming.js";
-import { CATALOG_PRODUCER } from "../../model/observed.js";
+import { CATALOG_PRODUCER, type Neighbours } from "../../model/observed.js";
 import type { Micros } from "../../model/time.js";
 import type { Client } from "../client.js";
+import type { Succession } from "./catalog-cut.js";
 import { EventWriter } from "./events.js";
 import { type Item, sendItems } from "./items.js";
 import { KnownTables } from "./known-tables.js";
@@ -35,6 +36,8 @@ export interface Relation {
   referenced?: string[];
   /** Further dataset facets. */
   facets?: object;
+  /** The tables beside it in the file that lists its columns, and in one that has only definitions. */
+  neighbours?: Partial<Record<Listing["part"], Neighbours>>;
 }
 
 /** What an id of `catalogItems` stands for. */
@@ -55,8 +58,8 @@ export interface Catalog {
   more?: readonly Item[];
   /** Whether this reading would have had it, were it still there. `undefined` stands for one of `more`. */
   wouldList(listing: Listing | undefined): boolean;
-  /** Given the names of all the tables and views that would be dropped, those to keep after all. */
-  spared?(names: readonly string[]): ReadonlySet<string>;
+  /** Given the names of all the tables and views that would be dropped, and the order of earlier files, those to keep after all. */
+  spared?(names: readonly string[], earlier: readonly (Listing & { successions: Succession[] })[]): ReadonlySet<string>;
 }
 
 /** What this producer says of owners, descriptions and views yields to what a pipeline says. */
@@ -82,11 +85,19 @@ export async function importCatalog(client: Client, catalog: Catalog): Promise<v
       ...more,
     ],
     wouldList: (id) => catalog.wouldList(listingOf(id)),
-    spared(ids) {
-      const names = catalog.spared?.(sortedUnique(ids.flatMap((id) => listingOf(id)?.name ?? [])));
+    spared(ids, known) {
+      const earlier = known.flatMap(({ id, neighbours }) => {
+        const listing = listingOf(id);
+        return listing && neighbours ? { ...listing, successions: successionsOf(listing.name, neighbours) } : [];
+      });
+      const names = catalog.spared?.(sortedUnique(ids.flatMap((id) => listingOf(id)?.name ?? [])), earlier);
       return ids.filter((id) => names?.has(listingOf(id)?.name ?? ""));
     },
   });
+}
+
+function successionsOf(name: string, { before, after }: Neighbours): Succession[] {
+  return [...(before ? [[before, name] as const] : []), ...(after ? [[name, after] as const] : [])];
 }
 
 function listingOf(id: string): Listing | undefined {
@@ -113,7 +124,13 @@ function tableItem(catalog: Catalog, relation: Relation): Item[] {
   const dataset = nameOf(catalog, relation);
   const fields = relation.columns.map(({ name, type, comment }) => ({ name, type, description: comment }));
   const facets = { schema: CATALOG_EVENTS.facet("SchemaDatasetFacet", { fields }), ...descriptionFacets(relation) };
-  return [{ id: `table ${idOf(dataset.namespace, dataset.name)}`, dataset: { ...dataset, facets } }];
+  return [
+    {
+      id: `table ${idOf(dataset.namespace, dataset.name)}`,
+      neighbours: relation.neighbours?.table,
+      dataset: { ...dataset, facets },
+    },
+  ];
 }
 
 /** A stored CREATE statement keeps the name that the view had before it was renamed or cloned. */
@@ -142,6 +159,7 @@ function definitionItem(catalog: Catalog, relation: Relation, known: KnownTables
       id: `definition ${id}`,
       owns: [view],
       since: definedAt,
+      neighbours: relation.neighbours?.definition,
       job: { namespace: jobNamespace, name: `view.${id}`, facets },
       inputs: sortedUnique([...reads, ...(relation.referenced ?? [])]).map((name) => ({ namespace, name })),
       outputs: [{ ...view, facets: descriptionFacets({ ...relation, kind }) }],

@@ -128,6 +128,7 @@ function itemOf(writer: EventWriter, tool: string, declaration: Declaration): It
   return {
     id,
     owns: job ? [] : [{ namespace, name }],
+    keepsIdentity: true,
     job: { namespace, name: job ?? name, facets },
     inputs: [...inputs.values()],
     outputs: [{ namespace, name, facets: job ? shape : { ...shape, ...own } }],

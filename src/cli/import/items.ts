@@ -3,6 +3,7 @@ import { redactEvent } from "../../ingest/events/redact.js";
 import { keyOfText } from "../../model/hash.js";
 import type { Name } from "../../model/names.js";
 import { DEFAULT_NAMING, identifyDataset } from "../../model/naming.js";
+import { FORMER_NAME, type Neighbours } from "../../model/observed.js";
 import { formatTime, type Micros, now } from "../../model/time.js";
 import type { Client } from "../client.js";
 import { isForbidden } from "../dbt/known.js";
@@ -23,6 +24,10 @@ export type Item = {
   since?: Micros;
   /** Its job may use any dataset whose name starts so, without naming it. */
   mayUse?: Name;
+  /** A change of these alone sends nothing. */
+  neighbours?: Neighbours;
+  /** The one dataset that it owns stays the same dataset under a new name. */
+  keepsIdentity?: true;
 } & ({ dataset: Described } | { job: Described; inputs?: Described[]; outputs?: Described[] });
 
 /** One reading of a source. */
@@ -34,7 +39,7 @@ export interface Snapshot {
   /** Whether this reading would have had the item with this id, were it still there. After a partial read it is always false. */
   wouldList(id: string): boolean;
   /** Given all the ids that would be dropped, those to keep after all. */
-  spared?(ids: readonly string[]): string[];
+  spared?(ids: readonly string[], known: readonly KnownItem[]): string[];
 }
 
 interface KnownItem {
@@ -42,11 +47,12 @@ interface KnownItem {
   digest: string | null;
   owns: Name[];
   job: Name | null;
+  neighbours: Neighbours | null;
 }
 
 const KNOWN_ITEMS = `query ($source: String!, $after: String) {
   page: importedItems(source: $source, first: 2000, after: $after) {
-    nodes { id digest owns { namespace name } job { namespace name } } ${PAGE_FIELDS} } }`;
+    nodes { id digest owns { namespace name } job { namespace name } neighbours { before after } } ${PAGE_FIELDS} } }`;
 const NAMES_SHOWN = 20;
 
 const keyOfName = (name: Name): string => identifyDataset(name, DEFAULT_NAMING).key;
@@ -73,7 +79,7 @@ export async function sendItems(client: Client, snapshot: Snapshot): Promise<voi
   const ids = new Set(items.map(({ id }) => id));
   const unlisted = [...known.values()].filter(({ id, digest }) => digest !== null && !ids.has(id));
   const missing = unlisted.flatMap(({ id }) => (wouldList(id) ? id : []));
-  const spared = new Set(snapshot.spared?.(missing));
+  const spared = new Set(snapshot.spared?.(missing, listed?.nodes.filter(({ digest }) => digest !== null) ?? []));
   const goneIds = new Set(missing.filter((id) => !spared.has(id)));
   const gone = unlisted.filter(({ id }) => goneIds.has(id));
   const stillOwned = [...items.flatMap(ownedBy), ...unlisted.flatMap(({ id, owns }) => (goneIds.has(id) ? [] : owns))];
@@ -96,7 +102,7 @@ export async function sendItems(client: Client, snapshot: Snapshot): Promise<voi
 }
 
 /** Without secrets, so that none can be guessed from it. */
-function digestOf({ since: _since, ...item }: Item): string {
+function digestOf({ since: _since, neighbours: _neighbours, ...item }: Item): string {
   return keyOfText(redactEvent(JSON.stringify(item)));
 }
 
@@ -121,20 +127,23 @@ class ItemEvents {
   }
 
   ofChange(item: Item, digest: string, before: KnownItem | undefined): object[] {
-    const { id, owns: _owns, since, mayUse, ...body } = item;
+    const { id, owns: _owns, since, mayUse, neighbours, keepsIdentity, ...body } = item;
     const owns = ownedBy(item);
     const had = new Set(before?.digest ? before.owns.map(keyOfName) : []);
     // It may have come back, or have taken a name that was dropped.
     const made = before ? owns.filter((name) => !had.has(keyOfName(name))) : [];
+    const [[former], [own]] = [before?.owns ?? [], owns];
+    const retitling = keepsIdentity && former && own && keyOfName(former) !== keyOfName(own) && this.#retitling(former, own);
+    const lives = [...this.#drops(before?.digest ? before.owns : []), ...made.map((name) => this.#life(name, "CREATE"))];
     const formerJob = before?.digest ? before.job : undefined;
     const isRenamed =
       formerJob && !("job" in body && body.job.namespace === formerJob.namespace && body.job.name === formerJob.name);
-    const mark = this.#mark({ id, digest, owns, mayUse, since: since === undefined ? undefined : formatTime(since) });
+    const mark = this.#mark({ id, digest, owns, mayUse, neighbours, since: since === undefined ? undefined : formatTime(since) });
     const dated = (time: Micros): Micros => (this.#knowsState && !before ? Math.min(since ?? time, time) : time);
     const marked = ({ facets, ...name }: Described): Described => ({ ...name, facets: { ...facets, ...mark } });
     return [
-      ...this.#drops(before?.digest ? before.owns : []),
-      ...made.map((name) => this.#life(name, "CREATE")),
+      ...(retitling ? [retitling] : []),
+      ...(retitling && before?.digest ? [] : lives),
       ...(isRenamed ? [this.#retirement(formerJob, { id: `${id} as ${formerJob.name}`, owns: [] })] : []),
       "dataset" in body
         ? this.#writer.event("DatasetEvent", dated(this.#times.dataset), { dataset: marked(body.dataset) })
@@ -160,11 +169,16 @@ class ItemEvents {
     return this.#writer.event("DatasetEvent", this.#times.life, { dataset: { ...name, facets } });
   }
 
+  #retitling(former: Name, name: Name): object {
+    const symlinks = this.#writer.facet("SymlinksDatasetFacet", { identifiers: [{ ...former, type: FORMER_NAME }] });
+    return this.#writer.event("DatasetEvent", this.#times.life, { dataset: { ...name, facets: { symlinks } } });
+  }
+
   #retirement(job: Name, item: { id: string; owns: Name[] }): object {
     return this.#writer.event("JobEvent", this.#times.life, { job: { ...job, facets: this.#mark(item) } });
   }
 
-  #mark(item: { id: string; digest?: string; owns: Name[]; mayUse?: Name; since?: string }): object {
+  #mark(item: Pick<Item, "id" | "owns" | "mayUse" | "neighbours"> & { digest?: string; since?: string }): object {
     return { headwater_item: this.#writer.ownFacet({ source: this.#source, ...item }) };
   }
 }

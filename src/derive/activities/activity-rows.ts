@@ -214,7 +214,7 @@ class ActivityRows {
   }
 
   #touch(dataset: Key, role: Touch["role"], use: Partial<DatasetUse>, more: Partial<Touch>): Change {
-    const { rowCount, bytes, assertions, owners } = use;
+    const { rowCount, bytes, assertions } = use;
     const isRun = this.#activity.kind === "run";
     const value = {
       activity: this.#key,
@@ -224,11 +224,10 @@ class ActivityRows {
       rowCount,
       bytes,
       assertions,
-      owners,
       guess: this.#guesses.get(dataset),
       ...more,
     };
-    if (use.hearsay) Object.assign(value, { owners: undefined, observation: undefined });
+    if (use.hearsay) value.observation = undefined;
     return { table: "touches", group: dataset, order: touchOrder(role === "read" ? this.#start : this.#effect, role), value };
   }
 }

@@ -9,6 +9,7 @@ import { consumerKindOf, linkIn } from "../../model/dataset-kinds.js";
 import { DBT_PROMISES_FACET, dbtPromises } from "../../model/dbt-promises.js";
 import { type Key, keyOf } from "../../model/hash.js";
 import { compareText } from "../../model/names.js";
+import { FORMER_NAME } from "../../model/observed.js";
 import type { DatasetUse, Description, Volume } from "../../model/records.js";
 import { isEmptyUpdate, type Update } from "../../model/stamp.js";
 import type { StatedLineage } from "../../model/stated-lineage.js";
@@ -118,13 +119,13 @@ function datasetFacts(dataset: EventDataset, side: Side, reading: EventReading):
   const symlinks = facet.readSymlinks(facets);
   const about: Update<Description> = { ...aboutOf(dataset.facets, entry), ...tagsSent(dataset.facets, side, event, producer) };
   noteKind(about, dataset, event);
+  if (symlinks?.identifiers.some(({ type }) => type === FORMER_NAME)) about.retitled = true;
   if (facets.dataQualityMetrics) about.quality = facet.readColumnMetrics(facets);
   if (event.dataset) {
     about.addedColumns = producer.addedColumns?.(event);
     about.dbtPromises = readDbtPromises(dataset.facets);
   }
   const use: Update<DatasetUse> = {
-    owners: about.owners === null ? [] : about.owners,
     exactTypes: producer.exactTypes,
     schema: facet.mapFacet(schema, (columns) => ({ columns, partial })),
     version: facet.mapFacet(facet.readVersion(facets), ({ datasetVersion }) => datasetVersion),

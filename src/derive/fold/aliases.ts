@@ -43,8 +43,14 @@ export async function regroupNames(draft: Draft, seeds: Iterable<Key>): Promise<
   for (const seed of seeds) {
     if (done.has(seed)) continue;
     const group = await namesJoinedTo(draft, seed);
-    const all = [...group].map(([key, record]) => ({ key, place: placeAsCanonical(record) }));
-    const members = all.sort((a, b) => compareText(a.place, b.place)).map(({ key }) => key);
+    const all = [...group].map(([key, record]) => ({
+      key,
+      titledAt: record.about.retitled?.[0] ?? "",
+      place: placeAsCanonical(record),
+    }));
+    const members = all
+      .sort((a, b) => compareText(b.titledAt, a.titledAt) || compareText(a.place, b.place))
+      .map(({ key }) => key);
     for (const [key, record] of group) {
       done.add(key);
       const own = key === members[0] ? members : members.slice(0, 1);

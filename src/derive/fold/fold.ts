@@ -56,9 +56,11 @@ function noteFirst<List extends "facetsSince" | "firstTagged">(
   }
 }
 
-/** A question about an earlier time then knows which facets there is no use in looking for. */
+/** A question about an earlier time then knows which facets and tags there is no use in looking for. */
 function noteFirstFacets(record: Described, about: Update<Description>, stamp: Stamp): void {
-  const facets = Object.keys(about).filter((name) => name.startsWith("facet:"));
+  const facets = Object.keys(about).filter(
+    (name) => name.startsWith("facet:") || name.startsWith("tags:") || name === "imported",
+  );
   noteFirst(record, "facetsSince", facets, stamp);
 }
 
@@ -102,6 +104,7 @@ async function foldDataset(draft: Draft, { key, about, links }: DatasetFacts, st
     draft.followUp.rescan(record.members[0] ?? key, "", LAST);
   noteFirst(record, "firstTagged", personalPlaces(about), stamp);
   noteFirstFacets(record, about, stamp);
+  if (about.retitled) relinked.add(key);
   for (const link of links.filter((other) => other.key !== key)) {
     if (record.links.includes(link.key) && (!link.table || (await draft.get("datasets", link.key))?.table)) continue;
     const other = await editDataset(draft, link.key);

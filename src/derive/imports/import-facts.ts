@@ -40,6 +40,7 @@ const readItem = facetReader(
     since: optionalText,
     owns: listOf(name).catch([]),
     mayUse: name.optional().catch(undefined),
+    neighbours: z.object({ before: optionalText, after: optionalText }).optional().catch(undefined),
   }),
 );
 const readCoverage = facetReader(
@@ -70,6 +71,7 @@ export function importFacts({ run, job, dataset }: LineageEvent, producer: Produ
           digest: item.digest,
           owns: item.owns,
           mayUse: item.mayUse,
+          neighbours: item.neighbours,
           job: job && { namespace: job.namespace, name: job.name },
         }
       : undefined,

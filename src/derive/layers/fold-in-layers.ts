@@ -56,7 +56,7 @@ function doubtfulRetirements(job: JobRecord, environments: Environments): Stamp[
 }
 
 /** Production is heard everywhere, and another environment only about what is its own. */
-function heard({ layers = {} }: Layered, own: string, environments: Environments): Layer {
+export function heard({ layers = {} }: Pick<Layered, "layers">, own: string, environments: Environments): Layer {
   return flattened(layers, (voice) => [PRODUCTION, own].includes(environments.ofVoice(voice)));
 }
 

@@ -14,7 +14,7 @@ import {
 } from "../../graph/read/paging.js";
 import type { Reading } from "../../graph/read/reading.js";
 import { isUnnamed } from "../../graph/read/unnamed.js";
-import { columnList, namesOf } from "../../graph/store/datasets.js";
+import { columnList } from "../../graph/store/datasets.js";
 import { afterNamespaceOf, type ListingKind, listedName, namespacePrefix } from "../../graph/store/listings.js";
 import type { Range } from "../../graph/store/store.js";
 import { flowsInto, flowsOfJob } from "../../graph/walk/flows.js";
@@ -25,10 +25,11 @@ import { compareNames } from "../../model/names.js";
 import { aliasedNamespace } from "../../model/naming.js";
 import { type Column, NO_OUTPUT, type Touch } from "../../model/records.js";
 import { isScheduled } from "../../model/rhythm.js";
-import { currentValues, endOf, LAST, newestOf, timeOf } from "../../model/stamp.js";
+import { currentValues, endOf, LAST, timeOf } from "../../model/stamp.js";
 import type { Micros } from "../../model/time.js";
 import { hasPart } from "../../model/words.js";
 import { contractOwnersOf } from "../promises/contract-labels.js";
+import { datasetSubject, ownersAt } from "./lasting-facets.js";
 import { loadsAmong } from "./loads.js";
 import { datasetsOfRun, type RunDataset, runByKey } from "./runs.js";
 
@@ -127,19 +128,9 @@ export async function listNamespaces(
 
 /** Its owners at the dataset's own time, with those of its contracts. */
 export async function ownersOfDataset(reading: Reading, dataset: Dataset): Promise<string[]> {
-  const all = await Promise.all([statedOwners(reading, dataset), contractOwnersOf(reading, dataset.key, dataset.asOf)]);
+  const subject = await datasetSubject(reading, dataset);
+  const all = await Promise.all([ownersAt(reading, subject), contractOwnersOf(reading, dataset.key, dataset.asOf)]);
   return [...new Set(all.flat())];
-}
-
-/** Only where a later facet has replaced them is the past searched. */
-async function statedOwners(reading: Reading, { key, asOf }: Dataset): Promise<string[]> {
-  const to = endOf(asOf);
-  const [stamp = "", owners] = newestOf((await namesOf(reading, key)).map(({ about }) => about)).owners ?? [];
-  if (stamp < to) return owners ?? [];
-  for await (const { value } of reading.rows("touches", { group: key, to, descending: true })) {
-    if (value.owners) return value.owners;
-  }
-  return [];
 }
 
 /** Newest first. */

@@ -79,31 +79,36 @@ export async function lastingFacets(reading: Reading, subject: Subject, names?: 
         replaced.push(name);
     }),
   );
-  if (replaced.length > 0) found.push(...(await earlierFacets(reading, subject, replaced, bound)));
+  const facetsIn = async ({ value }: Row<"activityEvents">): Promise<Facets> => {
+    const event = await eventAt(reading, value);
+    return event ? subject.facetsIn(event) : {};
+  };
+  for (const [name, [, body]] of await lastSaid(reading, subject, replaced, facetsIn)) found.push([name, body]);
   return Object.fromEntries(found.filter(([, body]) => isObject(body) && body._deleted !== true));
 }
 
-async function earlierFacets(
+/** The newest word on each of `names` by the subject's time. */
+export async function lastSaid<Said>(
   reading: Reading,
   subject: Subject,
   names: readonly string[],
-  bound: string,
-): Promise<[string, unknown][]> {
-  const newest = new Map<string, [Stamp, unknown]>();
-  for (const past of subject.pasts(bound)) {
+  saidIn: (event: Row<"activityEvents">) => Promise<Record<string, Said>>,
+): Promise<Map<string, [Stamp, Said]>> {
+  const bound = endOf(subject.asOf);
+  const newest = new Map<string, [Stamp, Said]>();
+  for (const past of names.length > 0 ? subject.pasts(bound) : []) {
     const missing = new Set(names);
     for await (const rows of eventPages(reading, past, bound)) {
-      const events = await Promise.all(rows.map(({ value }) => eventAt(reading, value)));
+      const said = await Promise.all(rows.map(saidIn));
       for (const [index, { order }] of rows.entries()) {
-        const event = events[index];
-        for (const [name, body] of Object.entries(event ? subject.facetsIn(event) : {})) {
+        for (const [name, body] of Object.entries(said[index] ?? {})) {
           if (missing.delete(name) && order > (newest.get(name)?.[0] ?? "")) newest.set(name, [order, body]);
         }
       }
       if (missing.size === 0) break;
     }
   }
-  return [...newest].map(([name, [, body]]) => [name, body]);
+  return newest;
 }
 
 /** Newest first. A stream has many events, and may have given a facet only in its first. */
@@ -134,8 +139,14 @@ async function describedAt<Field extends "owners" | "description">(
   name: string,
   read: (facets: Facets) => Description[Field] | null | undefined,
 ): Promise<Description[Field] | undefined> {
+  const bound = endOf(subject.asOf);
   const [stamp = "", value] = newestOf(subject.records.map(({ about }) => about))[field] ?? [];
-  return (stamp < endOf(subject.asOf) ? value : read(await lastingFacets(reading, subject, [name]))) ?? undefined;
+  if (stamp < bound) return value ?? undefined;
+  const corrections = subject.records
+    .flatMap(({ layers = {} }) => Object.values(layers))
+    .flatMap(({ prevails, about }) => (prevails && (about[field]?.[0] ?? bound) < bound ? about : []));
+  const corrected = newestOf(corrections)[field];
+  return (corrected ? corrected[1] : read(await lastingFacets(reading, subject, [name]))) ?? undefined;
 }
 
 export function descriptionAt(reading: Reading, subject: Subject): Promise<string | undefined> {

@@ -7,7 +7,8 @@ import { depositGroup, type Filling, fillingId, fillingOf } from "../../model/de
 import type { Key } from "../../model/hash.js";
 import { once } from "../../model/once.js";
 import { type Flow, NO_OUTPUT } from "../../model/records.js";
-import { LAST } from "../../model/stamp.js";
+import { endOf, LAST } from "../../model/stamp.js";
+import type { Micros } from "../../model/time.js";
 import { ALWAYS, Crossings, removes, type Span } from "./crossings.js";
 
 /** A way by which rows get from sources to an output, or once did. */
@@ -16,9 +17,13 @@ export interface Passage extends Link {
   current: boolean;
 }
 
-/** Today's lineage, and every earlier one that moved rows. `cross` says whether given rows took a passage, and how long they stayed. */
+/**
+ * Today's lineage, and every earlier one that moved rows. `cross` says whether given rows took a passage, and how long they stayed.
+ * With `asOf`, that time is today, and nothing later has happened.
+ */
 export class HeldGraph implements Graph {
   readonly #reading: Reading;
+  readonly #asOf: Micros | undefined;
   readonly #today: GraphAt;
   readonly #crossings: Crossings;
   readonly #ofFlow = new Map<string, Promise<Passage[]>>();
@@ -26,7 +31,8 @@ export class HeldGraph implements Graph {
   readonly #outOf = new Map<Key, Promise<Passage[]>>();
   readonly #crossed = new Map<Passage, Map<string, Promise<Span | undefined>>>();
 
-  constructor(reading: Reading, detail: Pick<Moment, "withoutColumns"> = {}) {
+  constructor(reading: Reading, detail: Pick<Moment, "withoutColumns" | "asOf"> = {}) {
+    this.#asOf = detail.asOf;
     this.#reading = reading;
     this.#today = new GraphAt(reading, detail);
     this.#crossings = new Crossings(reading);
@@ -52,7 +58,12 @@ export class HeldGraph implements Graph {
     const known = once(this.#crossed, passage, () => new Map());
     return once(known, `${span.since}|${span.until}`, async () => {
       const filling = fillingOf(passage.statement, passage.output);
-      if (!passage.current || span.until < Infinity) return (await this.#crossings.of(filling, span))?.span;
+      const future = (this.#asOf ?? Infinity) + 1;
+      if (!passage.current || span.until < Infinity) {
+        const held = (await this.#crossings.of(filling, { ...span, until: Math.min(span.until, future) }))?.span;
+        if (!held || held.since >= future) return undefined;
+        return held.until < future ? held : { since: held.since, until: Infinity };
+      }
       const first = await this.#crossings.first(filling, span.since);
       const standsIn = passage.provisional ? Math.max(span.since, passage.statement.startedAt) : Infinity;
       return { since: first?.span.since ?? standsIn, until: Infinity };
@@ -87,7 +98,8 @@ export class HeldGraph implements Graph {
 
   /** A view has one definition, whichever job gave it. */
   async #isRedefined({ statement, output, provisional }: Link): Promise<boolean> {
-    const newest = statement.view && !provisional ? (await this.#reading.newest("clearings", output))?.value : undefined;
+    const newest =
+      statement.view && !provisional ? (await this.#reading.newest("clearings", output, endOf(this.#asOf)))?.value : undefined;
     return newest !== undefined && !newest.drops && removes(newest, statement, statement.confirmedAt);
   }
 }

@@ -1,6 +1,6 @@
 import { DAY, HOUR, MINUTE } from "../../model/durations.js";
-import { once } from "../../model/once.js";
 import type { Micros } from "../../model/time.js";
+import { offsetAt } from "../../model/time-zones.js";
 import type { DatasetPromises, Origin } from "../promises/dataset-promises.js";
 import type { Duration, TimeOfDay } from "../promises/times.js";
 
@@ -86,18 +86,4 @@ function firstMissedSince(level: Timeliness, missed: Micros, from: Micros): Micr
   let due = Math.max(missed, deadlineAfter(level, from - 2 * DAY));
   while (due < from) due = deadlineAfter(level, due);
   return due;
-}
-
-const offsetFormats = new Map<string, Intl.DateTimeFormat>();
-
-/** How far a zone's clocks are ahead of UTC. */
-function offsetAt(zone: string, time: Micros): Micros {
-  const [, sign, hours = 0, minutes = 0] =
-    /([+-])(\d\d):(\d\d)/.exec(/^(?:[+-]|UTC$)/.test(zone) ? zone : offsetText(zone, time)) ?? [];
-  return (sign === "-" ? -1 : 1) * (Number(hours) * HOUR + Number(minutes) * MINUTE);
-}
-
-function offsetText(timeZone: string, time: Micros): string {
-  const format = once(offsetFormats, timeZone, () => new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" }));
-  return format.format(time / 1000);
 }

@@ -6,20 +6,22 @@ import { keyId, type TagValue } from "../../model/tags.js";
 import { type Micros, now } from "../../model/time.js";
 import { findableWords, isSoughtInside } from "../../model/words.js";
 import { isInForce, ownersAt } from "./contracts/contract.js";
-import { hasContracts, wholePromises } from "./in-force.js";
+import { hasContracts, promisesBefore, wholePromises } from "./in-force.js";
 import type { Promises } from "./resolve.js";
 
 /** The tags and owners that contracts add to those of events and people. A server without contracts matches no name for them. */
 
-async function withContracts(reading: Reading): Promise<Promises | undefined> {
+async function withContracts(reading: Reading, asOf?: Micros): Promise<Promises | undefined> {
   const whole = wholeOf(reading);
+  const earlier = await promisesBefore(whole, asOf);
+  if (earlier) return earlier;
   return (await hasContracts(whole)) ? wholePromises(whole) : undefined;
 }
 
 /** A hidden dataset has them too, on the stand-ins of its columns, since what is built from it inherits them. */
-export async function contractTagsOf(reading: Reading, dataset: Key): Promise<TagValue[]> {
+export async function contractTagsOf(reading: Reading, dataset: Key, asOf?: Micros): Promise<TagValue[]> {
   const { veil } = reading;
-  const tags = (await withContracts(reading))?.tags.get(dataset) ?? [];
+  const tags = (await withContracts(reading, asOf))?.tags.get(dataset) ?? [];
   if (!veil || tags.length === 0 || (await veil.hasDataset(dataset))) return tags;
   return tags.map((tag) => ({ ...tag, column: tag.column && veil.columnFor(tag.column) }));
 }
@@ -63,13 +65,10 @@ export async function labelledByContracts(reading: Reading, words: readonly stri
   return keys.filter((_, index) => listed[index]);
 }
 
-/** With `asOf`, only by contracts that have not changed since. */
 export async function contractOwnersOf(reading: Reading, dataset: Key, asOf?: Micros): Promise<string[]> {
-  const contracts = (await withContracts(reading))?.contractsOf.get(dataset) ?? [];
+  const contracts = (await withContracts(reading, asOf))?.contractsOf.get(dataset) ?? [];
   if (contracts.length === 0 || (await reading.veil?.hasDataset(dataset)) === false) return [];
-  return contracts
-    .filter((contract) => isInForce(contract) && (contract.document.applied?.at ?? 0) <= (asOf ?? Infinity))
-    .flatMap((contract) => ownersAt(contract, asOf ?? now()));
+  return contracts.filter(isInForce).flatMap((contract) => ownersAt(contract, asOf ?? now()));
 }
 
 /** Those that events or a person gave it, and those of its contracts. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Records } from "../../graph/store/records.js";
-import { DEED_GROUPS, type Deed } from "../../model/deeds.js";
+import { DEED_GROUPS, type Deed, type DeedRow } from "../../model/deeds.js";
 import { toggled } from "../../model/digests.js";
 import type { Key } from "../../model/hash.js";
 import { compareText } from "../../model/names.js";
@@ -82,7 +82,15 @@ export class AppliedDocuments {
   async updated(records: Records, digest: Key | undefined): Promise<AppliedDocuments> {
     if (digest === this.digest) return this;
     const rows = await records.scan("deeds", { group: DEED_GROUPS.newest(PROMISE.name) });
-    const read = rows.map(async ({ value: row }): Promise<[string, PromiseDocument | undefined]> => {
+    return this.of(
+      records,
+      rows.map(({ value }) => value),
+    );
+  }
+
+  /** By one deed for each subject. */
+  async of(records: Records, rows: readonly DeedRow[]): Promise<AppliedDocuments> {
+    const read = rows.map(async (row): Promise<[string, PromiseDocument | undefined]> => {
       if (this.#byDeed.has(row.id)) return [row.id, this.#byDeed.get(row.id)];
       const deed = await PROMISE.whole(records, row);
       if (!deed || deed.body.change === "WITHDRAWN") return [row.id, undefined];

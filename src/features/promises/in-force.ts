@@ -1,9 +1,12 @@
 import { ENVIRONMENTS_ROW } from "../../graph/environments.js";
 import type { Reading } from "../../graph/read/reading.js";
 import { createContentCache, createRowCache, Records } from "../../graph/store/records.js";
+import { DEED_GROUPS } from "../../model/deeds.js";
 import { DIGESTS_ROW, type Digests, noDigests } from "../../model/digests.js";
 import { Environments } from "../../model/environments.js";
 import { keyOf } from "../../model/hash.js";
+import { endOf } from "../../model/stamp.js";
+import type { Micros } from "../../model/time.js";
 import { Catalog } from "./catalog.js";
 import { AppliedDocuments, PROMISE, type PromiseDocument } from "./documents.js";
 import { NameResolver } from "./name-resolver.js";
@@ -59,6 +62,25 @@ function perRevision<Result>(whole: Reading, name: string, work: () => Promise<R
 
 export function hasContracts(whole: Reading): Promise<boolean> {
   return perRevision(whole, "has contracts", async () => (await appliedDocuments(whole)).some(({ contract }) => contract));
+}
+
+/** The documents of a time, matched to today's datasets. */
+export async function promisesAt(whole: Reading, asOf: Micros | undefined): Promise<Promises> {
+  return (await promisesBefore(whole, asOf)) ?? wholePromises(whole);
+}
+
+/** Nothing if no document has changed since. */
+export async function promisesBefore(whole: Reading, asOf: Micros | undefined): Promise<Promises | undefined> {
+  if (asOf === undefined) return undefined;
+  const group = DEED_GROUPS.ofKind(PROMISE.name);
+  const [next] = await whole.once(`promise after|${asOf}`, () => whole.scan("deeds", { group, from: endOf(asOf), limit: 1 }));
+  if (!next) return undefined;
+  return whole.once(`promises before|${next.order}`, async () => {
+    const rows = await whole.scan("deeds", { group, to: next.order });
+    const newest = new Map(rows.map(({ value }) => [value.subject, value]));
+    const documents = await new AppliedDocuments().of(whole, [...newest.values()]);
+    return resolvePromises(documents.all, await nameResolverOf(whole));
+  });
 }
 
 function stillHolds({ names, columnsRead }: Match, catalog: Catalog): boolean {

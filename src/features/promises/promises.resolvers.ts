@@ -60,7 +60,7 @@ export const promiseResolvers: Resolvers = {
   },
   Dataset: {
     tier: async (dataset, _args, context) => (await promisesOfDataset(await context.read(), dataset))?.tier,
-    contracts: async ({ key }, _args, context) => (await promisesOf(await context.read())).contractsOf.get(key) ?? [],
+    contracts: async ({ key, asOf }, _args, context) => (await promisesOf(await context.read(), asOf)).contractsOf.get(key) ?? [],
     async promises(dataset, _args, context) {
       const found = await promisesOfDataset(await context.read(), dataset);
       return found && found.schemas.length + found.serviceLevels.length + found.deprecations.length > 0 ? found : undefined;

@@ -1,20 +1,21 @@
 import type { Dataset } from "../../graph/read/assets.js";
 import { type Reading, type Veil, wholeOf } from "../../graph/read/reading.js";
 import type { Key } from "../../model/hash.js";
+import type { Micros } from "../../model/time.js";
 import { withProseHidden } from "../access/veil/prose.js";
 import type { DatasetPromises } from "./dataset-promises.js";
-import { wholePromises } from "./in-force.js";
+import { promisesAt } from "./in-force.js";
 import type { MatchedContract, Promises } from "./resolve.js";
 
 /**
  * The governance in force, and each dataset's promises. For a limited reader, names mean only the datasets that it sees, and there
  * are no documents or notices. `governance` is whole even then, so show a rule only through a dataset that it reaches.
  */
-export async function promisesOf(reading: Reading): Promise<Promises> {
+export async function promisesOf(reading: Reading, asOf?: Micros): Promise<Promises> {
   const { veil } = reading;
-  if (!veil) return wholePromises(reading);
-  return reading.once("veiled promises", async () => {
-    const whole = await wholePromises(veil.whole);
+  if (!veil) return promisesAt(reading, asOf);
+  return reading.once(`veiled promises|${asOf}`, async () => {
+    const whole = await promisesAt(veil.whole, asOf);
     const named = [...whole.names.values()].flatMap(({ targets }) => targets.map(({ dataset }) => dataset.key));
     const seen = await seenAmong(veil, [...whole.datasets.keys(), ...whole.tags.keys(), ...named]);
     const hide = await veil.nameHider();
@@ -40,9 +41,12 @@ export async function promisesOf(reading: Reading): Promise<Promises> {
 }
 
 /** The same as its entry in `promisesOf`, without the cost of judging every dataset for a limited reader. */
-export async function promisesOfDataset(reading: Reading, { key }: Pick<Dataset, "key">): Promise<DatasetPromises | undefined> {
+export async function promisesOfDataset(
+  reading: Reading,
+  { key, asOf }: Pick<Dataset, "key" | "asOf">,
+): Promise<DatasetPromises | undefined> {
   const { veil } = reading;
-  const promises = (await wholePromises(wholeOf(reading))).datasets.get(key);
+  const promises = (await promisesAt(wholeOf(reading), asOf)).datasets.get(key);
   if (!veil || !promises) return promises;
   return (await veil.hasDataset(key)) ? withProseHidden(promises, await veil.nameHider()) : undefined;
 }

@@ -1,10 +1,11 @@
-import { type Asset, assetOf, type Dataset } from "../../graph/read/assets.js";
-import type { Reading } from "../../graph/read/reading.js";
+import { type Asset, assetOf, type Dataset, datasetAt } from "../../graph/read/assets.js";
+import { type Reading, wholeOf } from "../../graph/read/reading.js";
 import { isUnnamed } from "../../graph/read/unnamed.js";
 import { namesOf } from "../../graph/store/datasets.js";
 import { rootColumn, spellerOf } from "../../model/columns.js";
 import { type Labels, labelsOf, type OwnTag } from "../../model/tags.js";
 import { contractTagsOf } from "../promises/contract-labels.js";
+import { namesThen } from "./past-labels.js";
 
 export interface Tag extends Omit<OwnTag, "column"> {
   masked: boolean;
@@ -22,9 +23,31 @@ export interface LabelledDataset extends Labels {
   dataset: Dataset;
 }
 
+/** As of the dataset's time. */
 export async function labelled(reading: Reading, dataset: Dataset): Promise<LabelledDataset> {
+  if (dataset.asOf !== undefined)
+    return { dataset, ...(await reading.once(`labels|${dataset.key}|${dataset.asOf}`, () => labelsThen(reading, dataset))) };
   const [names, ofContracts] = await Promise.all([namesOf(reading, dataset.key), contractTagsOf(reading, dataset.key)]);
   return { dataset, ...labelsOf(names, ofContracts) };
+}
+
+/** A hidden dataset's are put on the stand-ins of its columns, without who set them or why. */
+async function labelsThen(reading: Reading, { key, asOf, record }: Dataset): Promise<Labels> {
+  const whole = wholeOf(reading);
+  const [names, ofContracts] = await Promise.all([
+    namesThen(whole, await datasetAt(whole, key, asOf)),
+    contractTagsOf(whole, key, asOf),
+  ]);
+  const { tags, stops } = labelsOf(names, ofContracts);
+  if (!isUnnamed(record)) return { tags, stops };
+  const veiled = <Label extends { column?: string }>(label: Label): Label => ({
+    ...label,
+    column: label.column && reading.veil?.columnFor(label.column),
+    by: undefined,
+    sentBy: undefined,
+    reason: "",
+  });
+  return { tags: tags.map(veiled), stops: stops.map(veiled) };
 }
 
 export function ownTags({ dataset, tags }: LabelledDataset): AssetTag[] {

@@ -4,7 +4,7 @@ import type { Resolvers } from "../generated/types.js";
 import { acceptSuggestion, dismissSuggestion, removeTag, resumeTag, setTag, stopTag } from "./classify.js";
 import { type AssetTag, pathOfTag, type Tag } from "./labels.js";
 import { listSuggestions, suggestionFor } from "./suggestions.js";
-import { listTagged, listTagKeys, stopsOfAsset, tagsOfAsset, tagsOfJob } from "./tags.js";
+import { listTagged, listTagKeys, stopsOfAsset, tagsOfAsset, tagsOfJobThen } from "./tags.js";
 
 export type TagModel = Tag;
 export type TagStopModel = TagStop;
@@ -36,7 +36,7 @@ export const tagResolvers: Resolvers = {
     stoppedTags: async ({ dataset, name }, _args, context) => stopsOfAsset(await context.read(), assetOf(dataset, name)),
     suggestedTag: async (column, _args, context) => suggestionFor(await context.read(), column.dataset, column),
   },
-  Job: { tags: tagsOfJob },
+  Job: { tags: async (job, _args, context) => tagsOfJobThen(await context.read(), job) },
   Tag: {
     inheritedFrom: (tag) => (tag.previous ? pathOfTag(tag)[0] : undefined),
     path: pathOfTag,

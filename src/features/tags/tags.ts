@@ -3,18 +3,20 @@ import { type Asset, assetOf, type Dataset } from "../../graph/read/assets.js";
 import { requireBetween } from "../../graph/read/errors.js";
 import type { Job } from "../../graph/read/find.js";
 import { cursorOf, LARGEST_PAGE, type Page, type PageRequest, pageOfList, positionOf } from "../../graph/read/paging.js";
-import type { Reading } from "../../graph/read/reading.js";
+import { type Reading, wholeOf } from "../../graph/read/reading.js";
 import { isUnnamed } from "../../graph/read/unnamed.js";
 import { TAGGED, tagPrefix } from "../../graph/store/listings.js";
 import { type Completeness, completenessOf, type Gap } from "../../graph/walk/completeness.js";
 import type { Key } from "../../model/hash.js";
 import { compareNames, compareText } from "../../model/names.js";
 import { LAST } from "../../model/stamp.js";
-import { keyId, labelsOf, normalValue, SENSITIVITY, type TagStop } from "../../model/tags.js";
+import { keyId, type Labelled, labelsOf, normalValue, SENSITIVITY, type TagStop } from "../../model/tags.js";
+import type { Micros } from "../../model/time.js";
 import { HeldGraph, heldGraphOf } from "../held-rows/graph.js";
 import { taggedByContracts } from "../promises/contract-labels.js";
 import { above, withColumns } from "./above.js";
 import { type AssetTag, isPresent, labelled, ownTags, type Tag } from "./labels.js";
+import { jobThen } from "./past-labels.js";
 import { Sieve } from "./sieve.js";
 import { MOST_COLUMNS, prevailing, spread } from "./spread.js";
 
@@ -123,31 +125,33 @@ async function firstTagKey(reading: Reading, from: string): Promise<string | und
   return undefined;
 }
 
-const loaders = new WeakMap<Reading, DataLoader<Asset, AssetTag[], string>>();
-
-/** Its own and those that it inherits. The assets that are asked about together share one walk upstream. */
-export function tagsOfAsset(reading: Reading, asset: Asset): Promise<AssetTag[]> {
-  if (isUnnamed(asset.dataset.record)) return Promise.resolve([]);
-  const loader =
-    loaders.get(reading) ?? new DataLoader((assets) => tagsOfAssets(reading, assets), { cacheKeyFn: ({ id }) => id });
-  loaders.set(reading, loader);
+/** Its own and those that it inherits, as of its time. The assets that are asked about together share one walk upstream. */
+export async function tagsOfAsset(reading: Reading, asset: Asset): Promise<AssetTag[]> {
+  const { record, asOf } = asset.dataset;
+  if (isUnnamed(record)) return [];
+  const loader = await reading.once(
+    `tags|${asOf}`,
+    async () => new DataLoader((assets: readonly Asset[]) => tagsOfAssets(reading, assets, asOf), { cacheKeyFn: ({ id }) => id }),
+  );
   return loader.load(asset);
 }
 
-async function tagsOfAssets(reading: Reading, assets: readonly Asset[]): Promise<AssetTag[][]> {
+async function tagsOfAssets(reading: Reading, assets: readonly Asset[], asOf: Micros | undefined): Promise<AssetTag[][]> {
   const [promised, any, sensitive] = await Promise.all([
     taggedByContracts(reading),
     reading.scan("tagIndex", { group: TAGGED, limit: 1 }),
     datasetsTagged(reading, SENSITIVITY, 1),
   ]);
-  if (any.length + promised.size === 0) return assets.map(() => []);
-  const wholes = sensitive.length > 0;
-  const graph = await heldGraphOf(reading);
+  // The index and the sieve know only today.
+  const isPast = asOf !== undefined;
+  if (!isPast && any.length + promised.size === 0) return assets.map(() => []);
+  const wholes = isPast || sensitive.length > 0;
+  const graph = isPast ? new HeldGraph(reading, { asOf }) : await heldGraphOf(reading);
   const asked = await Promise.all(assets.map(async ({ dataset, column }) => assetOf(await graph.dataset(dataset.key), column)));
   const roots = await Promise.all(
     asked.map((asset) => (wholes && asset.column === undefined ? withColumns(graph, asset.dataset) : asset)),
   );
-  const sieve = new Sieve(reading, { isSought: ({ key }) => key === SENSITIVITY, unknowns: wholes });
+  const sieve = isPast ? undefined : new Sieve(reading, { isSought: ({ key }) => key === SENSITIVITY, unknowns: wholes });
   const bounds = await above(graph, roots.flat(), { wholes, sieve });
   const own = (await ownTagsOf(reading, bounds.datasets)).filter(({ asset }) => bounds.has(asset));
   const { found } = await spread(reading, graph, own, bounds);
@@ -159,6 +163,11 @@ export async function stopsOfAsset(reading: Reading, { id, dataset }: Asset): Pr
   return (await labelled(reading, dataset)).stops.filter(({ column }) => assetOf(dataset, column).id === id);
 }
 
-export function tagsOfJob({ record }: Job): Tag[] {
+export async function tagsOfJobThen(reading: Reading, job: Job): Promise<Tag[]> {
+  const isToday = job.asOf === undefined || isUnnamed(job.record);
+  return tagsOfJob(isToday ? job : { record: await jobThen(wholeOf(reading), job) });
+}
+
+export function tagsOfJob({ record }: { record: Labelled }): Tag[] {
   return prevailing(labelsOf([record]).tags.map((tag) => ({ ...tag, masked: false })));
 }

@@ -1,10 +1,11 @@
+import { STAND_INS } from "../../client/stand-ins";
+
+export { isStandIn } from "../../client/stand-ins";
+
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
 const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
-
-/** What a limited reader gets in place of a name, with those of its column. */
-const STAND_INS = /\bhidden_[0-9a-f]{12}(?:\.hidden_[0-9a-f]{12})*\b/g;
 
 const whole = new Intl.NumberFormat("en");
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
@@ -18,8 +19,6 @@ export const formatCompact = (value: number): string => compact.format(value);
 export const formatShare = (value: number): string =>
   share.format(value % 1 === 0 ? value : Math.min(0.999, Math.max(0.001, value)));
 export const formatDay = (time: string): string => day.format(new Date(time));
-
-export const isStandIn = (text: string): boolean => text.search(STAND_INS) === 0;
 
 /** Such as `a, b, c and 2 more`. */
 export function someOf(texts: readonly string[], most: number): string {
@@ -35,7 +34,7 @@ export function formatTime(time: string): string {
 export function plainly(sentence = ""): string {
   return sentence
     .replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, formatTime)
-    .replace(STAND_INS, (_, at) => (at === 0 ? "An unnamed step" : "an unnamed step"));
+    .replace(STAND_INS, (_, _digits, at) => (at === 0 ? "An unnamed step" : "an unnamed step"));
 }
 
 /** As exact as it needs to be, so that two moments never read alike. */

@@ -28,8 +28,13 @@ export interface Namespaces {
 const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
 const GAPS_SHOWN = 20;
 
+/** What one pass of `--every` leaves for the next. */
+export interface Passes {
+  log?: StatementLog;
+}
+
 /** Nothing is sent until the catalog and the log have both been read. */
-export async function importPostgres(client: Client, url: string, options: PostgresOptions): Promise<void> {
+export async function importPostgres(client: Client, url: string, options: PostgresOptions, passes?: Passes): Promise<void> {
   const [address, snapshot] = await withDatabase(
     url,
     async (database) => [database.namespace, await readSnapshot(database)] as const,
@@ -38,14 +43,15 @@ export async function importPostgres(client: Client, url: string, options: Postg
   const namespaces = { namespace, jobNamespace: options.jobNamespace?.trim() || namespace };
   const directory = new Directory(snapshot);
   const calls = new Calls(directory);
-  const log = new StatementLog(directory);
+  const log = await StatementLog.read(directory, options.log ?? [], passes?.log);
+  let spent: StatementLog | undefined = log;
   try {
-    await log.read(options.log ?? []);
     await sendCatalog(client, directory, calls, namespaces);
     if (options.log) await importLog(client, log, directory, calls, namespaces);
     else await settleExistence(client, directory, namespace);
+    if (passes) [spent, passes.log] = [passes.log, log];
   } finally {
-    await log.close();
+    await spent?.close();
   }
 }
 

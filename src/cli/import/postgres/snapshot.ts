@@ -93,6 +93,8 @@ export interface Snapshot {
   port: string;
   /** The transactions under way, each as its process id and its virtual id: `4242 3/17`. */
   running: string[];
+  /** The process ids of all sessions. */
+  processes: string[];
   /** The seconds by which each abbreviation of a time zone is ahead of UTC. */
   zones: Record<string, number>;
 }
@@ -170,7 +172,8 @@ const SERVER = `SELECT current_database() AS database, floor(extract(epoch FROM 
     FROM pg_db_role_setting LEFT JOIN pg_roles r ON r.oid = setrole
     WHERE setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
     ORDER BY setrole = 0, setdatabase = 0) AS overrides,
-  ARRAY(SELECT pid || ' ' || virtualxid FROM pg_locks WHERE locktype = 'virtualxid' AND mode = 'ExclusiveLock') AS running`;
+  ARRAY(SELECT pid || ' ' || virtualxid FROM pg_locks WHERE locktype = 'virtualxid' AND mode = 'ExclusiveLock') AS running,
+  ARRAY(SELECT pg_stat_get_backend_pid(id)::text FROM pg_stat_get_backend_idset() id) AS processes`;
 
 const SETTINGS = `SELECT name, setting FROM pg_catalog.pg_settings
   WHERE name IN ('search_path', 'log_statement', 'log_min_duration_statement') AND source !~ 'user|client|session|global|database'`;

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { ENVIRONMENTS_ROW } from "../../../graph/environments.js";
 import type { Reading } from "../../../graph/read/reading.js";
 import type { Change, Store } from "../../../graph/store/store.js";
-import { SECOND } from "../../../model/durations.js";
+import { MINUTE, SECOND } from "../../../model/durations.js";
 import type { EnvironmentRecord } from "../../../model/environments.js";
 import type { Key } from "../../../model/hash.js";
 import { type Incident, lateSymptoms, spreads, symptomId } from "../../../model/incidents.js";
@@ -40,6 +40,8 @@ export interface WatchParts {
 
 const RESTORE_ENDS_AFTER = 4 * SECOND;
 const INCIDENTS_AT_ONCE = 200;
+/** Between two looks at whom all open incidents reach: at least a while, and so many times as long as a look takes. */
+const REACH_PAUSE = { least: MINUTE / 2, factor: 50 };
 
 const isUnchanged = (incident: Incident, before: Incident | undefined): boolean =>
   JSON.stringify(incident) === JSON.stringify(before);
@@ -59,6 +61,9 @@ export class Watch {
   /** People have applied promises or muted something, so other channels may be due to hear. */
   #hasDeeds = true;
   #mutedUntil = Infinity;
+  /** Any commit may bring lineage, an owner or a tier by which an open incident reaches another channel. */
+  #mayReachMore = false;
+  #reachPausedUntil = -Infinity;
   /** Something has happened that calls for a new watch. */
   isSpent = false;
 
@@ -106,6 +111,7 @@ export class Watch {
       else if (change.table === "deeds") this.#hasDeeds = true;
       else if (change.table === "environments") this.isSpent ||= environmentsText(change.value) !== this.#environments;
     }
+    this.#mayReachMore = true;
     if (newestOld) this.#parts.oldEvents.note(now(), timeOf(newestOld));
   }
 
@@ -114,11 +120,15 @@ export class Watch {
     const { ledger, isSweeping, promisesHoldUntil } = this.#survey;
     const hasChanged =
       ledger.hasNews || ledger.isReshaped || ledger.isCorrected || ledger.doubted.size + ledger.doubtedJobs.size > 0;
-    if (hasChanged || isSweeping || this.#hasDeeds || this.#use.isStale) return true;
+    if (hasChanged || isSweeping || this.#hasDeeds || this.#use.isStale || this.#isReachDue(time)) return true;
     return (
       time >= Math.min(this.#wakeAt, this.#governance.dueAt, promisesHoldUntil) ||
       this.#survey.quietBetween(this.#quietFrom(time), time).length > 0
     );
+  }
+
+  #isReachDue(time: Micros): boolean {
+    return this.#mayReachMore && this.#open.size > 0 && time >= this.#reachPausedUntil;
   }
 
   /** During an import, a dataset's last write so far says nothing of whether it has fallen quiet. */
@@ -134,6 +144,8 @@ export class Watch {
     if (this.isSpent) return;
     const hasDeeds = this.#hasDeeds || time >= this.#mutedUntil;
     ledger.isCorrected ||= hasDeeds;
+    const tellsAll = hasDeeds || this.#isReachDue(time);
+    this.#mayReachMore &&= !tellsAll;
     this.#hasDeeds = ledger.hasNews = false;
     const reading = read();
     const documents = await appliedDocuments(reading);
@@ -148,7 +160,9 @@ export class Watch {
     const promisedAt = appliedAt > Math.max(this.#parts.oldEvents.lastAt, time - OLD) ? appliedAt : undefined;
     const { incidents, wakeAt } = await this.#evaluate(occasion, others, promisedAt);
     this.#wakeAt = wakeAt;
-    await this.#settle(occasion, incidents, hasDeeds, quietFrom > -Infinity);
+    const startedAt = now();
+    await this.#settle(occasion, incidents, tellsAll, quietFrom > -Infinity);
+    if (tellsAll) this.#reachPausedUntil = time + Math.max(REACH_PAUSE.least, REACH_PAUSE.factor * (now() - startedAt));
     ledger.late = new Set(incidents.flatMap(lateSymptoms).flatMap(({ dataset, endedAt }) => (endedAt ? [] : dataset)));
     ledger.watchFailures();
   }
@@ -173,7 +187,7 @@ export class Watch {
     return (await this.#survey.traceAbove(occasion, [...troubled, ...read])) ? evaluate(situation, occasion.now) : first;
   }
 
-  async #settle(occasion: Occasion, incidents: readonly Incident[], hasDeeds: boolean, wasImporting: boolean): Promise<void> {
+  async #settle(occasion: Occasion, incidents: readonly Incident[], tellsAll: boolean, wasImporting: boolean): Promise<void> {
     const { store, oldEvents } = this.#parts;
     const time = occasion.now;
     const restore = await restoreUnderWay(store);
@@ -185,15 +199,15 @@ export class Watch {
       isHolding && !this.#open.has(incident.id) && (incident.symptoms[0].since < time - OLD || isRestored(incident));
     if (isHolding && (restore || incidents.some(isHeld))) this.#wakeAt = Math.min(this.#wakeAt, heldUntil);
 
-    if (hasDeeds) this.#mutedUntil = Infinity;
+    if (tellsAll) this.#mutedUntil = Infinity;
     const due = incidents.filter((incident) => {
       const before = this.#open.get(incident.id);
-      return !isHeld(incident) && (!before || hasDeeds || !isUnchanged(incident, before));
+      return !isHeld(incident) && (!before || tellsAll || !isUnchanged(incident, before));
     });
     for (let start = 0; start < due.length && !this.isSpent; start += INCIDENTS_AT_ONCE) {
       const reading = occasion.read();
       const part = due.slice(start, start + INCIDENTS_AT_ONCE).map(async (incident): Promise<Telling> => {
-        const telling = await this.#tell(reading, occasion, incident, hasDeeds);
+        const telling = await this.#tell(reading, occasion, incident, tellsAll);
         return isRestored(incident) ? { ...telling, posts: [] } : telling;
       });
       await this.#commit(await Promise.all(part));
@@ -203,9 +217,9 @@ export class Watch {
       await store.commit(endOfRestore());
   }
 
-  async #tell(reading: Reading, { promises, now: time }: Occasion, incident: Incident, hasDeeds: boolean): Promise<Telling> {
+  async #tell(reading: Reading, { promises, now: time }: Occasion, incident: Incident, tellsAll: boolean): Promise<Telling> {
     const before = this.#open.get(incident.id);
-    if (before && !hasDeeds && before.isPast === incident.isPast && isDeepStrictEqual(liveIds(before), liveIds(incident)))
+    if (before && !tellsAll && before.isPast === incident.isPast && isDeepStrictEqual(liveIds(before), liveIds(incident)))
       return { incident, posts: [] };
     // A promise that was withdrawn and made again is broken from the same moment as before.
     const isTaken = !before && (await incidentById(reading, incident.id)) !== undefined;

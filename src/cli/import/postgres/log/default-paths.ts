@@ -8,10 +8,12 @@ const SETS_PATH = /\balter\s+(database|role|user)\s+("[^"]+"|\w+)(?:\s+in\s+data
 export class DefaultPaths {
   readonly #directory: Directory;
   /** When the log first sets each role's path. The database's own is under `undefined`. */
-  readonly #setAt = new Map<string | undefined, Micros>();
+  readonly #setAt: Map<string | undefined, Micros>;
 
-  constructor(directory: Directory) {
+  /** `earlier` has noted the part of the log that is not read again. */
+  constructor(directory: Directory, earlier?: DefaultPaths) {
     this.#directory = directory;
+    this.#setAt = new Map(earlier ? earlier.#setAt : []);
   }
 
   /** Such a statement may be run from any database. */

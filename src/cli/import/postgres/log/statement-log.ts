@@ -2,15 +2,17 @@ import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { plain } from "../../../../client/terminal.js";
+import { SECOND } from "../../../../model/durations.js";
 import type { Period } from "../../../../model/observed.js";
 import { startOf } from "../../../../model/stamp.js";
-import { FileError, labelOf } from "../../../files/file-error.js";
+import { FileError, labelOf, STANDARD_INPUT } from "../../../files/file-error.js";
 import type { Unreadable } from "../../../files/table-file.js";
 import { BadRow, Row } from "../../../files/table-row.js";
 import { Progress } from "../../../progress.js";
 import { Sorter } from "../../queries/sorter.js";
 import type { Directory } from "../directory.js";
 import type { Snapshot } from "../snapshot.js";
+import { type Bookmark, bookmarkAt, stillHolds } from "./bookmarks.js";
 import { DefaultPaths } from "./default-paths.js";
 import { LogClock } from "./log-clock.js";
 import { logRows, WHAT_TO_SET } from "./log-file.js";
@@ -22,6 +24,8 @@ const LOG_NAME = /\.(?:csv|json)(?:[.-][\d-]+)?(?:\.gz)?$/i;
 /** The server finishes a record well within this time. */
 const WRITING_MILLISECONDS = 200;
 const PROBLEMS_SHOWN = 20;
+/** What such a statement does to tables and partitions decides what later sessions mean by a name. */
+const DEFINES = /\b(?:create|alter|drop)\s(?!\s*temp)|(?<!\b(?:insert|merge)\s+)\binto\b/i;
 
 const sortable = (key: string, value: object): string => `${key}\t${JSON.stringify(value)}`;
 const sorted = <Value>(line: string): Value => JSON.parse(line.slice(line.indexOf("\t") + 1));
@@ -45,20 +49,47 @@ export class StatementLog {
   readonly #progress = new Progress();
   #statements = 0;
   #given = 0;
+  /** By path. None is left for a file with a line that could not be read. */
+  readonly #bookmarks = new Map<string, Bookmark | undefined>();
+  /** The sessions that the next pass must follow again: those that may go on, and those that define tables. */
+  readonly #lasting = new Set<string>();
+  #newest = -Infinity;
 
-  constructor(directory: Directory) {
+  private constructor(directory: Directory, earlier?: StatementLog) {
     this.#snapshot = directory.snapshot;
     this.#clock = new LogClock(directory.snapshot.zones);
-    this.paths = new DefaultPaths(directory);
+    this.paths = new DefaultPaths(directory, earlier?.paths);
   }
 
-  async read(paths: readonly string[]): Promise<void> {
+  /** With a log that an `earlier` pass has imported, it reads only what the files have gained, if that tells the same. */
+  static async read(directory: Directory, paths: readonly string[], earlier?: StatementLog): Promise<StatementLog> {
+    const files = (await Promise.all(paths.map(filesAt))).flat();
+    const marks = new Map(earlier ? earlier.#bookmarks : []);
+    const holds = await Promise.all([...marks].map(([path, mark]) => mark && stillHolds(path, mark)));
+    const resumed = holds.every(Boolean) ? earlier : undefined;
+    const log = new StatementLog(directory, resumed);
+    let isWhole = false;
     try {
-      for (const path of (await Promise.all(paths.map(filesAt))).flat()) await this.#readFile(path);
-      await this.#followSessions();
+      if (resumed) await log.#takeOver(resumed);
+      for (const path of files) await log.#readFile(path, resumed && marks.get(path));
+      isWhole = await log.#followSessions(resumed);
     } finally {
-      this.#progress.clear();
+      log.#progress.clear();
+      if (!isWhole) await log.close();
     }
+    return isWhole ? log : StatementLog.read(directory, paths);
+  }
+
+  async #takeOver(earlier: StatementLog): Promise<void> {
+    [this.texts, this.#newest] = [earlier.texts, earlier.#newest];
+    for await (const text of earlier.#bySession.sorted())
+      if (earlier.#lasting.has(text.slice(0, text.indexOf(" ")))) await this.#bySession.add(text);
+  }
+
+  /** Whether this pass took the session of a later line to be over. Its id begins with the second at which it started. */
+  hasLetGo({ session, process = "" }: LogLine): boolean {
+    const hadBegun = (Number.parseInt(session, 16) + 1) * SECOND <= this.#newest;
+    return hadBegun && !this.#lasting.has(session) && !this.#snapshot.processes.includes(process);
   }
 
   /** Oldest first. */
@@ -79,11 +110,14 @@ export class StatementLog {
     await Promise.all([this.#bySession.close(), this.#byTime.close()]);
   }
 
-  async #readFile(path: string): Promise<void> {
+  async #readFile(path: string, bookmark: Bookmark | undefined): Promise<void> {
     const [problems, cuts] = [this.problems, this.cuts.length];
-    const period: Period = [Infinity, -Infinity];
+    const period: Period = bookmark ? [...bookmark.period] : [Infinity, -Infinity];
     const size = await sizeOf(path);
-    let [bytes, rows] = [0, 0];
+    const isFile = path !== STANDARD_INPUT && (await stat(path).catch(() => undefined))?.isFile();
+    const start = bookmark?.bytes;
+    const label = start ? `${path}, after byte ${start}` : path;
+    let [bytes, rows] = [start ?? 0, 0];
     let unreadable: Unreadable | undefined;
     let last: LogLine | undefined;
     const onBytes = (count: number): void => {
@@ -91,12 +125,12 @@ export class StatementLog {
       this.#progress.show(`Reading ${labelOf(path)}`, size && Math.min(1, bytes / size));
     };
     try {
-      for await (const row of logRows(path, { onBytes })) {
-        if (unreadable) this.#refuse(path, unreadable);
+      for await (const row of logRows(path, { onBytes, start })) {
+        if (unreadable) this.#refuse(label, unreadable);
         unreadable = row instanceof Row ? undefined : row;
         if (!(row instanceof Row)) continue;
         rows++;
-        const line = this.#lineIn(path, row);
+        const line = this.#lineIn(label, row);
         if (!line) continue;
         last = line;
         await this.#bySession.add(sortable(`${line.session} ${String(line.number).padStart(16)}`, line));
@@ -113,11 +147,14 @@ export class StatementLog {
     }
     if (last && (unreadable || this.cuts.length > cuts)) this.#beforeCuts.add(`${last.session} ${last.number}`);
     if (this.problems === problems && period[0] <= period[1]) this.periods.push(period);
+    const isRead = isFile && !unreadable && this.problems === problems && this.cuts.length === cuts;
+    this.#bookmarks.set(path, isRead ? await bookmarkAt(path, bytes, period) : undefined);
   }
 
   #lineIn(path: string, row: Row): LogLine | undefined {
     try {
       const place = placeOf(row, this.#clock.timeOf(row));
+      this.#newest = Math.max(this.#newest, place.time);
       this.paths.note(row.text("message") ?? "", place.time);
       return row.text("dbname") === this.#snapshot.database ? lineOf(row, place) : undefined;
     } catch (error) {
@@ -131,8 +168,11 @@ export class StatementLog {
     if (++this.problems <= PROBLEMS_SHOWN) console.error(plain(`${labelOf(path)}: ${where}: ${problem}.`));
   }
 
-  async #followSessions(): Promise<void> {
+  /** False if a session goes on whose start the `earlier` pass did not keep, as where the log is a copy that lags. */
+  async #followSessions(earlier: StatementLog | undefined): Promise<boolean> {
     const { time: snapshotTime, running } = this.#snapshot;
+    const processes = new Set(this.#snapshot.processes);
+    const lately = Math.min(snapshotTime, this.#newest - SECOND);
     const mayBeRunning = ({ session, number, time, process, transaction }: TextLine): boolean =>
       time >= snapshotTime || running.includes(`${process} ${transaction}`) || this.#beforeCuts.has(`${session} ${number}`);
     const keep = async (statements: readonly Ran[]): Promise<void> => {
@@ -146,7 +186,10 @@ export class StatementLog {
     let [session, number] = [new Session(""), 0];
     for await (const text of this.#bySession.sorted()) {
       const line = sorted<LogLine>(text);
+      if (processes.has(line.process ?? "") || line.time >= lately || (line.kind === "text" && DEFINES.test(line.text)))
+        this.#lasting.add(line.session);
       if (line.session !== session.id) {
+        if (earlier?.hasLetGo(line)) return false;
         await close(session);
         session = new Session(line.session);
       } else if (line.number === number) continue;
@@ -154,6 +197,7 @@ export class StatementLog {
       await keep(session.take(line));
     }
     await close(session);
+    return true;
   }
 }
 
