@@ -317,6 +317,14 @@ describeServerRules("a whole dbt project", (server) => {
       expect([code, stdout]).toEqual([3, expect.stringContaining(`${uncompiled} is edited, and dbt did not compile it`)]);
     });
 
+    test("in Python is UNKNOWN only when it is edited", async () => {
+      const inPython = (edit) =>
+        check(acme, "legacy_coupons", (model) => Object.assign(model("legacy_coupons"), { language: "python", ...edit }));
+      expect(await inPython()).toMatchObject({ code: 0 });
+      const { code, stdout } = await inPython({ checksum: { checksum: "other" } });
+      expect([code, stdout]).toEqual([3, expect.stringContaining("legacy_coupons is edited, and is no SQL")]);
+    });
+
     test("is UNKNOWN when a macro in it is edited", async () => {
       const { code, stdout } = await check(acme, "stg_refunds", (_model, { macros }) => {
         macros[`macro.${acme.name}.dollars`].macro_sql = "{% macro dollars(c) %}{{ c }}{% endmacro %}";

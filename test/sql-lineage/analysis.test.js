@@ -26,6 +26,8 @@ describe("logic", () => {
     ["SELECT x.a FROM t x JOIN u y ON x.k = y.k", "SELECT p.a FROM t AS p INNER JOIN u AS q ON p.k = q.k"],
     ["SELECT a FROM t", "WITH unused AS (SELECT b FROM u WHERE c) SELECT a FROM t ORDER BY a"],
     ["SELECT a FROM events_20260101", "SELECT a FROM events_20260102"],
+    ["SELECT a FROM t", "SELECT a FROM t WITH (NOLOCK)"],
+    ["SELECT a FROM t TIMESTAMP AS OF '2026-01-01'", "SELECT a FROM t timestamp  as of '2026-01-02'"],
   ])("is the same in %j and %j", (before, after) => {
     const [one, other] = [logicOf(before), logicOf(after)];
     expect([digests(one.columns), digests(one.rows)]).toEqual([digests(other.columns), digests(other.rows)]);
@@ -62,6 +64,12 @@ describe("logic", () => {
     ["rows", "SELECT a FROM t", "SELECT DISTINCT a FROM t"],
     ["rows", "SELECT a FROM (SELECT DISTINCT a, b FROM t)", "SELECT a FROM (SELECT DISTINCT a, c FROM t)"],
     ["rows", "SELECT a FROM t UNION SELECT a FROM u", "SELECT a FROM t UNION ALL SELECT a FROM u"],
+    ["rows", "SELECT a FROM t", "SELECT a FROM t TABLESAMPLE SYSTEM (10)"],
+    ["rows", "SELECT a FROM t x TABLESAMPLE SYSTEM (10)", "SELECT a FROM t x TABLESAMPLE SYSTEM (20)"],
+    ["rows", "SELECT a FROM t", "SELECT a FROM t VERSION AS OF 4"],
+    ["rows", "SELECT a FROM t PARTITION (north)", "SELECT a FROM t PARTITION (south)"],
+    ["rows", "SELECT a FROM t WHERE b SAMPLE 10", "SELECT a FROM t WHERE b SAMPLE 20"],
+    ["rows", "SELECT a FROM t USING SAMPLE 10%", "SELECT a FROM t USING SAMPLE 20%"],
     ["rows", "SELECT a FROM t LIMIT 5", "SELECT a FROM t LIMIT 6"],
     ["rows", "SELECT a FROM t LIMIT 5", "SELECT a FROM t OFFSET 5"],
     ["rows", "SELECT a FROM t ORDER BY a LIMIT 5", "SELECT a FROM t ORDER BY a DESC LIMIT 5"],

@@ -144,6 +144,16 @@ function addArrays(items: SelectItem[], scope: Scope): Rows {
 }
 
 export function addFrom(from: From, scope: Scope): Rows {
+  const rows = addOfKind(from, scope);
+  if (!from.choices?.length) return rows;
+  const table = rows.base?.label ?? "";
+  return rowsFrom(
+    [rows],
+    from.choices.map(({ text, spelling }) => ({ value: described(`${table} ${spelling}`, `${table} ${text}`.trim(), []) })),
+  );
+}
+
+function addOfKind(from: From, scope: Scope): Rows {
   switch (from.kind) {
     case "table": {
       const { name, alias, position } = from;

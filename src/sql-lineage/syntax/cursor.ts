@@ -1,4 +1,5 @@
 import { MAX_DEPTH, SqlError } from "../limits.js";
+import { placeholderFor } from "../template.js";
 import { clipped, words } from "../text.js";
 import type { Reading } from "./reading.js";
 import type { Token } from "./tokens.js";
@@ -194,5 +195,7 @@ export class Cursor {
 }
 
 function spelling(tokens: Token[]): string {
-  return tokens.map((token) => (token.kind === "group" ? `(${spelling(token.children)})` : token.key || token.text)).join(" ");
+  const spelled = ({ kind, key, text, children }: Token): string =>
+    kind === "group" ? `(${spelling(children)})` : (kind === "string" && placeholderFor(text)) || key || text;
+  return tokens.map(spelled).join(" ");
 }

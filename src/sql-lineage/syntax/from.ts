@@ -283,16 +283,17 @@ function readPlainSource(cursor: Cursor): From {
   }
   const name = readTableName(cursor);
   cursor.reading.names.push(...name.parts.slice(-1));
-  skipTableOptions(cursor);
+  const choices = skipTableOptions(cursor);
   const alias = readAlias(cursor);
   const isPosition = cursor.speaks("redshift") && cursor.key() === "AT" && isName(cursor.peek(1)) && cursor.take("AT");
-  return { kind: "table", name, alias, position: isPosition ? cursor.name() : takeOffset(cursor) };
+  return { kind: "table", name, alias, choices, position: isPosition ? cursor.name() : takeOffset(cursor) };
 }
 
 export function readTransforms(cursor: Cursor, of: From): From {
   let source = of;
   for (let count = 0; ; count++) {
-    skipTableOptions(cursor);
+    const choices = skipTableOptions(cursor);
+    if (choices.length > 0) source.choices = [...(source.choices ?? []), ...choices];
     if (count > 32) cursor.fail("the end of the table");
     if (cursor.take("PIVOT")) source = readPivot(cursor, source);
     else if (cursor.take("UNPIVOT")) source = readUnpivot(cursor, source);

@@ -9,12 +9,22 @@ import { skipStatement } from "./passing.js";
 import { readPipes } from "./pipes.js";
 import { readPivotStatement } from "./pivots.js";
 import { queryOf, readInto, readSelect, readSelectItem, selectOf, starOf } from "./select.js";
-import type { Change, Clause, CommonTable, Expression, Query, SetOperation, With } from "./tree.js";
+import {
+  type Change,
+  type Clause,
+  type CommonTable,
+  constant,
+  type Expression,
+  type Query,
+  type SetOperation,
+  type With,
+} from "./tree.js";
 import { readOrder } from "./windows.js";
 
 const CHANGES = words("INSERT UPDATE DELETE MERGE");
 const SET_OPERATORS = words("UNION INTERSECT EXCEPT MINUS");
 const AFTER_OPTIONS = words("UNION INTERSECT EXCEPT INTO LIMIT OFFSET END");
+const AFTER_SAMPLE = new Set([...AFTER_OPTIONS, "ORDER"]);
 const LOCKS = words("UPDATE SHARE NO KEY READ XML JSON BROWSE");
 
 const LOCK_MODES = words("ACCESS READ WRITE EXCLUSIVE SHARE CHECKSUM LOAD");
@@ -219,12 +229,16 @@ export function readTail(cursor: Cursor, query: Query): void {
     ) {
       const values = (query.limit?.values ?? []).concat(readLimit(cursor));
       query.limit = { text: `${query.limit?.text ?? ""} ${cursor.textFrom(start)}`.trim(), values };
+    } else if (cursor.take("USING", "SAMPLE")) {
+      const { at } = cursor;
+      cursor.skipTo(AFTER_SAMPLE);
+      const values = [...(query.limit?.values ?? []), constant(`SAMPLE ${cursor.spellingFrom(at)}`)];
+      query.limit = { text: `${query.limit?.text ?? ""} ${cursor.textFrom(start)}`.trim(), values };
     } else if (
       (key === "FOR" && LOCKS.has(cursor.key(1))) ||
       key === "SETTINGS" ||
       (key === "FORMAT" && cursor.speaks("clickhouse")) ||
-      cursor.sees("LOCK", "IN") ||
-      cursor.sees("USING", "SAMPLE")
+      cursor.sees("LOCK", "IN")
     ) {
       cursor.at += 2;
       if (cursor.speaks("tsql")) skipStatement(cursor);

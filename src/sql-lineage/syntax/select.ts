@@ -210,7 +210,8 @@ export function readFilters(cursor: Cursor, select: Select): void {
       cursor.take("NOCYCLE");
       select.filters.push({ keyword: "CONNECT BY", clause: readClause(cursor) });
     } else if (cursor.take("WINDOW")) readWindows(cursor, select);
-    else if (cursor.key() === "SAMPLE" && cursor.peek(1)?.kind === "number") cursor.at += 2;
+    else if (cursor.key() === "SAMPLE" && cursor.peek(1)?.kind === "number" && cursor.take("SAMPLE"))
+      select.filters.push({ keyword: "SAMPLE", clause: readClause(cursor) });
     else return;
   }
 }

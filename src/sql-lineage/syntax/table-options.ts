@@ -2,10 +2,18 @@ import { words } from "../text.js";
 import type { Cursor } from "./cursor.js";
 import { readExpression } from "./expression.js";
 import { seesTableHint } from "./names.js";
+import type { RowChoice } from "./tree.js";
 
-/** Passes hints, samples and time travel, which choose no columns. */
-export function skipTableOptions(cursor: Cursor): void {
-  while (skipTableOption(cursor));
+const HINTS = words("( WITH USE FORCE IGNORE INDEXED");
+
+/** Passes hints, samples and time travel, which choose no columns. Gives those that choose rows. */
+export function skipTableOptions(cursor: Cursor): RowChoice[] {
+  const choices: RowChoice[] = [];
+  for (;;) {
+    const [{ at, start }, isHint] = [cursor, HINTS.has(cursor.key())];
+    if (!skipTableOption(cursor)) return choices;
+    if (!isHint) choices.push({ text: cursor.textFrom(start), spelling: cursor.spellingFrom(at) });
+  }
 }
 
 function skipTableOption(cursor: Cursor): boolean {

@@ -183,8 +183,14 @@ export interface Derived {
   list?: string;
 }
 
-export type From =
-  /** `position` is for an array that is named as a table is. */
+/** A sample, a partition or time travel, which chooses rows by no column. */
+export interface RowChoice {
+  text: string;
+  spelling: string;
+}
+
+export type From = { choices?: RowChoice[] } & /** `position` is for an array that is named as a table is. */
+(
   | { kind: "table"; name: TableName; alias: Alias; position?: Name }
   | Derived
   /** ClickHouse's ARRAY JOIN. */
@@ -193,7 +199,8 @@ export type From =
   | RowPattern
   | TableFunction
   | Pivot
-  | Unpivot;
+  | Unpivot
+);
 
 export interface Select {
   kind: "select";

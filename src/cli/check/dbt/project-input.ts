@@ -119,7 +119,7 @@ export class ProjectReader {
       ...this.#hooks(node),
       columns: isSeed ? await this.#seed(node) : this.#contract(node),
       isUncompiled: isUncompiled || undefined,
-      checksum: isSeed || isUncompiled ? checksumOf(id, this.#manifest) : undefined,
+      checksum: sql ? undefined : checksumOf(id, this.#manifest),
       fullRefresh: node.resource_type !== "snapshot" && (config?.full_refresh ?? this.#fullRefresh),
       onSchemaChange: config?.on_schema_change,
       keys: unlessEmpty([...unique, ...checked]),
