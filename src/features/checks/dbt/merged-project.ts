@@ -50,7 +50,7 @@ export interface Node {
   forms: Form[];
   statements: (Query & { label: string })[];
   /** Why production's SQL does not speak for a node that dbt did not compile. */
-  unseen?: "edited" | "maybe edited";
+  unseen?: "edited" | "maybe edited" | "edited, and no SQL";
 }
 
 const kindOf = (id: string): string => id.slice(0, id.indexOf("."));
@@ -168,6 +168,10 @@ export class MergedProject {
     };
     node.forms = await Promise.all([sql ?? [], (sql && incrementalSql) || []].flat().map(formOf));
     if (!sql && node.input.isUncompiled) await this.#takeProductionSql(node);
+    else if (!sql && node.kind === "model" && node.input.checksum) {
+      const checksum = await this.checksumToday(node);
+      if (checksum && checksum !== node.input.checksum) node.unseen = "edited, and no SQL";
+    }
   }
 
   async #takeProductionSql(node: Node): Promise<void> {

@@ -19,6 +19,7 @@ const NAME_HINT = "Production's SQL does not use it yet. If the database has it,
 const UNSEEN = {
   edited: 'is edited, and dbt did not compile it. Run "dbt compile" without --select.',
   "maybe edited": 'may be new or edited, and dbt did not compile it. Run "dbt compile" without --select, or import production.',
+  "edited, and no SQL": "is edited, and is no SQL, so what becomes of its columns is not known.",
 };
 
 export function refusalsIn(project: MergedProject, builds: readonly Build[]): Alteration[] {
