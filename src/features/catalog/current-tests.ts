@@ -6,12 +6,43 @@ import { flowsInto, flowsOutOf } from "../../graph/walk/flows.js";
 import type { Key } from "../../model/hash.js";
 import { compareText } from "../../model/names.js";
 import { type Assertion, NO_OUTPUT, type Touch } from "../../model/records.js";
-import { currentValues } from "../../model/stamp.js";
+import { currentValues, type Stamp } from "../../model/stamp.js";
+import { Shelf } from "../kept/shelf.js";
 
 const RUNS_OF_A_TESTER = 3;
 
 export function isTestJob({ record }: Job): boolean {
   return /^test$/i.test(currentValues(record.about).type ?? "");
+}
+
+/** What sets a job apart where tests are counted. */
+export interface Tester {
+  /** Its name, if it is itself a test. */
+  testName?: string;
+  /** Left out unless it is retired now. */
+  retiredAt?: Stamp;
+}
+
+const PLAIN_JOB: Tester = {};
+
+/** A job reads several datasets, and is looked at for each. */
+const TESTERS = new Shelf({
+  basis: "job",
+  async work(reading, key: Key): Promise<Tester> {
+    const job = await jobByKey(reading, key);
+    if (!job) return PLAIN_JOB;
+    const testName = isTestJob(job) ? job.name : undefined;
+    const retiredAt = isRetired(job.record) ? job.record.retiredAt : undefined;
+    return (testName ?? retiredAt) === undefined ? PLAIN_JOB : { testName, retiredAt };
+  },
+});
+
+/** Of the jobs behind these touches. */
+export async function testersAmong(reading: Reading, touches: readonly OrderedTouch[]): Promise<(job?: Key) => Tester> {
+  const jobs = jobsAmong(touches);
+  const found = await Promise.all(jobs.map((job) => TESTERS.get(reading, job)));
+  const testers = new Map<Key | undefined, Tester | undefined>(jobs.map((job, index) => [job, found[index]]));
+  return (job) => testers.get(job) ?? PLAIN_JOB;
 }
 
 export type OrderedTouch = { order: string; value: Touch };
@@ -20,7 +51,8 @@ export type OrderedTouch = { order: string; value: Touch };
 export async function touchesWithTests(reading: Reading, key: Key, most: number, to?: string): Promise<OrderedTouch[]> {
   const recent = await reading.scan("touches", { group: key, to, descending: true, limit: most });
   const oldest = recent[most - 1]?.order;
-  const older = oldest === undefined ? [] : (await crowdedOut(reading, key)).filter(({ order }) => order < oldest);
+  if (oldest === undefined) return recent;
+  const older = (await crowdedOut(reading, key)).filter(({ order }) => order < oldest);
   return [...recent, ...older.sort((a, b) => compareText(b.order, a.order))];
 }
 
@@ -34,15 +66,14 @@ export async function currentTests(reading: Reading, newestFirst: readonly Order
   const ended = touches.filter(({ state }) => state === "COMPLETED" || state === "FAILED");
   const asserting = touches.filter(({ assertions }) => assertions?.length);
   const newest = new Map([...asserting, ...ended].reverse().map((touch) => [touch.job, touch]));
-  const results = await Promise.all(
-    [...newest].map(async ([jobKey, { assertions = [], state }]) => {
-      const job = await jobByKey(reading, jobKey);
-      if (job && isRetired(job.record)) return [];
-      if (assertions.length > 0 || !job || !isTestJob(job)) return assertions;
-      return [{ assertion: job.name, success: state === "COMPLETED" }];
-    }),
-  );
-  return results.flat();
+  const testerOf = await testersAmong(reading, newestFirst);
+  return [...newest].flatMap(([job, { assertions = [], state }]) => {
+    const { testName, retiredAt } = testerOf(job);
+    if (retiredAt !== undefined) return [];
+    return assertions.length > 0 || testName === undefined
+      ? assertions
+      : [{ assertion: testName, success: state === "COMPLETED" }];
+  });
 }
 
 /** The last touches of the jobs that only read the dataset, and of its writers. */

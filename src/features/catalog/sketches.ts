@@ -8,9 +8,10 @@ import { isExposure } from "../../model/exposures.js";
 import type { Key } from "../../model/hash.js";
 import { type Name, sortedUnique } from "../../model/names.js";
 import type { QualityMetrics } from "../../model/records.js";
+import { sharedName } from "../../model/shared-values.js";
 import { newestOf, timeOf } from "../../model/stamp.js";
 import type { Micros } from "../../model/time.js";
-import { Shelf } from "../kept/shelf.js";
+import { Shelf, trimmed } from "../kept/shelf.js";
 import { contractOwnersOf } from "../promises/contract-labels.js";
 import { isArchived, kindOf } from "./kinds.js";
 
@@ -31,7 +32,7 @@ export interface Sketch extends Name {
   /** In `columnLists`. */
   columns: Key | undefined;
   /** By events and people. Contracts may add owners and a description. */
-  owners: string[];
+  owners: readonly string[];
   isDescribed: boolean;
   quality: { metrics: QualityMetrics; at: Micros } | undefined;
 }
@@ -85,7 +86,7 @@ async function sketchOf(reading: Reading, nameKey: Key): Promise<Sketch | undefi
   const kind = await kindOf(reading, head);
   return {
     key,
-    namespace,
+    namespace: sharedName(namespace),
     name,
     exists,
     isHidden: isUnnamed(record),
@@ -93,9 +94,9 @@ async function sketchOf(reading: Reading, nameKey: Key): Promise<Sketch | undefi
     kind,
     liveKind: kind === "DATASET" || state?.dropped || (await isArchived(reading, head)) ? "DATASET" : kind,
     environment: await environmentOfDataset(reading, key),
-    namespaces: names.map((one) => one.namespace),
+    namespaces: names.map((one) => sharedName(one.namespace)),
     columns: state?.columns,
-    owners,
+    owners: trimmed(owners.map(sharedName)),
     isDescribed: Boolean(description?.trim()),
     quality: metrics ? { metrics, at: timeOf(stamp) } : undefined,
   };

@@ -1,12 +1,10 @@
-import { isRetired } from "../../derive/catalog-index.js";
 import type { Dataset } from "../../graph/read/assets.js";
-import { jobByKey } from "../../graph/read/find.js";
 import type { Reading } from "../../graph/read/reading.js";
 import type { Key } from "../../model/hash.js";
 import type { Assertion } from "../../model/records.js";
 import { endOf, LAST, timeOf } from "../../model/stamp.js";
 import type { Micros } from "../../model/time.js";
-import { isTestJob, jobsAmong, type OrderedTouch, touchesWithTests } from "./current-tests.js";
+import { type OrderedTouch, testersAmong, touchesWithTests } from "./current-tests.js";
 
 export interface TestResult {
   assertion: Assertion;
@@ -37,17 +35,17 @@ export async function testResultsOf(
 }
 
 export async function resultsAmong(reading: Reading, touches: readonly OrderedTouch[], to = LAST): Promise<TestResult[]> {
-  const jobs = new Map(await Promise.all(jobsAmong(touches).map(async (job) => [job, await jobByKey(reading, job)] as const)));
+  const testerOf = await testersAmong(reading, touches);
   const results = new Map<string, TestResult>();
   const asserting = new Set<Key>();
   for (const { order, value } of touches) {
     const { job: jobKey = "", activity, state, assertions = [] } = value;
-    const job = jobs.get(jobKey);
-    if (results.has(jobKey) || (job && isRetired(job.record) && (job.record.retiredAt ?? "") < to)) continue;
+    const { testName, retiredAt } = testerOf(jobKey);
+    if (results.has(jobKey) || (retiredAt !== undefined && retiredAt < to)) continue;
     const resultOf = (assertion: Assertion): TestResult => ({ assertion, at: timeOf(order), activity });
     if (assertions.length > 0) asserting.add(jobKey);
-    if (job && isTestJob(job) && !asserting.has(jobKey) && (state === "COMPLETED" || state === "FAILED"))
-      results.set(jobKey, resultOf({ assertion: job.name, success: state === "COMPLETED" }));
+    if (testName !== undefined && !asserting.has(jobKey) && (state === "COMPLETED" || state === "FAILED"))
+      results.set(jobKey, resultOf({ assertion: testName, success: state === "COMPLETED" }));
     for (const assertion of assertions) {
       const id = testId(assertion, jobKey);
       const known = results.get(id);

@@ -1,5 +1,6 @@
 import { touchOrder } from "../../derive/activities/activity-rows.js";
 import type { Reading } from "../../graph/read/reading.js";
+import type { Row } from "../../graph/store/store.js";
 import { flowGroup } from "../../graph/walk/effective-lineage.js";
 import { DAY, HOUR, WEEK } from "../../model/durations.js";
 import type { Key } from "../../model/hash.js";
@@ -81,11 +82,23 @@ function hasWeekendsRows(at: Micros): boolean {
 export async function volumesBefore(reading: Reading, job: Key, dataset: Key, to: string, limit: number): Promise<Written[]> {
   const range = { group: flowGroup(job, dataset), to, descending: true, limit };
   const rows = (await Promise.all([reading.scan("statements", range), reading.scan("bareWrites", range)])).flat();
-  const volumes = await Promise.all(
-    rows.map(async ({ order }) => {
-      const touch = await reading.get("touches", dataset, touchOrder(order, "write"));
-      return touch && volumeOf(order, touch);
+  return volumesOf(reading, dataset, rows);
+}
+
+/** Of these statements, oldest first. `known` are touches of the dataset that need not be read again. */
+export async function volumesOf(
+  reading: Reading,
+  dataset: Key,
+  writes: readonly { order: string }[],
+  known: readonly Row<"touches">[] = [],
+): Promise<Written[]> {
+  const touches = await Promise.all(
+    writes.map(({ order: stamp }) => {
+      const wanted = touchOrder(stamp, "write");
+      return known.find(({ order }) => order === wanted)?.value ?? reading.get("touches", dataset, wanted);
     }),
   );
-  return volumes.filter((volume) => volume !== undefined).sort((a, b) => a.at - b.at);
+  return writes
+    .flatMap(({ order }, index) => (touches[index] && volumeOf(order, touches[index])) ?? [])
+    .sort((a, b) => a.at - b.at);
 }

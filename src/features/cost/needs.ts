@@ -2,11 +2,12 @@ import type { Reading } from "../../graph/read/reading.js";
 import { distinctGaps, type Gap } from "../../graph/walk/completeness.js";
 import { groupedBy } from "../../model/groups.js";
 import type { Key } from "../../model/hash.js";
+import { numberAt, numberCount } from "../../model/numerals.js";
 import { once } from "../../model/once.js";
 import type { Micros } from "../../model/time.js";
 import type { Sketch } from "../catalog/sketches.js";
 import { usesOf } from "./uses.js";
-import { COLUMN_NAMES, COLUMN_WAYS, mayNeedAnyway, READ, type Use, type Ways, WHOLE, waysOfWhole } from "./ways.js";
+import { COLUMN_NAMES, COLUMN_WAYS, mayNeedAnyway, type Question, READ, type Ways, WHOLE, waysOfWhole } from "./ways.js";
 
 const NEEDS = ["UNUSED", "UNKNOWN", "NEEDED"] as const;
 const [UNUSED, UNKNOWN, NEEDED] = [0, 1, 2];
@@ -22,12 +23,13 @@ interface Verdict {
   unlisted?: Map<string, number>;
   /** By place, an index in `NEEDS`. */
   needs: number[];
-  uses: Use[];
+  /** The ways of its uses, by which it is needed as a whole. */
+  uses: Crossing[];
   /** The ways by which its needs pass to its sources. */
   crossings: Crossing[];
 }
 
-interface Crossing {
+interface Crossing extends Question {
   source: Verdict;
   /** Left out for a read. */
   output: Verdict | undefined;
@@ -35,7 +37,9 @@ interface Crossing {
   /** The first place in the source that the ways are about. */
   first: number;
   /** The places of the ways' `unlisted` in the output. */
-  unlisted: number[];
+  places: readonly number[];
+  /** It waits to be crossed. */
+  isDue: boolean;
 }
 
 /** Columns to judge: a dataset's listed ones, or one other. */
@@ -46,6 +50,7 @@ interface Examination {
 }
 
 const AT_ONCE = 2000;
+const NONE: never[] = [];
 
 /** Whether anything that somebody reads depends on some datasets, and on each of their columns. */
 export class Needs {
@@ -103,7 +108,7 @@ export class Needs {
     const verdictOf = (sketch: Sketch): Verdict =>
       once(this.#verdicts, sketch.key, () => {
         if (!isShown(sketch)) unexamined.push(sketch);
-        return { sketch, columns: [], needs: [isShown(sketch) ? NEEDED : UNUSED], uses: [], crossings: [] };
+        return { sketch, columns: NONE, needs: [isShown(sketch) ? NEEDED : UNUSED], uses: [], crossings: [] };
       });
     for (const table of tables) verdictOf(table);
     const crossings: Crossing[] = [];
@@ -112,8 +117,18 @@ export class Needs {
       await this.#reading.compute(() => {
         for (const use of uses) {
           const [source, output] = [verdictOf(use.source), "output" in use ? verdictOf(use.output) : undefined];
-          source.uses.push(use);
-          crossings.push({ source, output, ways: waysOfWhole(use), first: WHOLE, unlisted: [] });
+          const crossing = {
+            use,
+            unlisted: undefined,
+            source,
+            output,
+            ways: waysOfWhole(use),
+            first: WHOLE,
+            places: NONE,
+            isDue: true,
+          };
+          source.uses.push(crossing);
+          crossings.push(crossing);
         }
       });
     }
@@ -137,7 +152,8 @@ export class Needs {
       const next: Examination[] = [];
       for (const crossing of await this.#crossingsOf(due)) {
         const { output, ways } = crossing;
-        if (output) crossing.unlisted = ways.unlisted.map((column) => placeOfUnlisted(output, column, next));
+        if (output && ways.unlisted.length > 0)
+          crossing.places = ways.unlisted.map((column) => placeOfUnlisted(output, column, next));
         crossings.push(crossing);
       }
       due = next;
@@ -146,23 +162,16 @@ export class Needs {
   }
 
   async #crossingsOf(due: readonly Examination[]): Promise<Crossing[]> {
-    const asked = due.flatMap(({ verdict: source, first, unlisted }) =>
-      source.uses.flatMap((use) => {
-        const output = "output" in use ? this.#verdicts.get(use.output.key) : undefined;
-        if (output?.needs[WHOLE] === UNUSED && !mayNeedAnyway(use)) return [];
-        return { source, output, first, use, unlisted, columns: { source: source.columns, output: output?.columns ?? [] } };
-      }),
-    );
+    const asked: Crossing[] = [];
+    for (const { verdict: source, first, unlisted } of due)
+      for (const { use, output, ways } of source.uses)
+        if (output?.needs[WHOLE] !== UNUSED || mayNeedAnyway(use))
+          asked.push({ use, unlisted, source, output, ways, first, places: NONE, isDue: true });
     // The sources of one lineage are then worked on together, and it is read once.
     const inOrder = [...groupedBy(asked, ({ use }) => ("read" in use ? use.read : use.build).lineageKey).values()].flat();
-    const found = await COLUMN_WAYS.getAll(this.#reading, inOrder);
-    return inOrder.map(({ source, output, first }, index) => ({
-      source,
-      output,
-      first,
-      ways: found[index] as Ways,
-      unlisted: [],
-    }));
+    for (const [index, ways] of (await COLUMN_WAYS.getAll(this.#reading, inOrder)).entries())
+      (inOrder[index] as Crossing).ways = ways;
+    return inOrder;
   }
 
   /** A need rises at most twice, and only a rise makes the ways above it be crossed again. */
@@ -171,14 +180,16 @@ export class Needs {
       crossing.output?.crossings.push(crossing);
       if (crossing.ways.doubtful.length > 0) this.#doubtful.push(crossing);
     }
-    const pending = new Set(crossings);
-    const queue = pending.values();
-    while (pending.size > 0)
+    const queue = [...crossings];
+    for (let next = 0; next < queue.length; )
       await this.#reading.compute(() => {
-        for (let count = 0; count < AT_ONCE && pending.size > 0; count++) {
-          const crossing = queue.next().value as Crossing;
-          pending.delete(crossing);
-          if (cross(crossing)) for (const above of crossing.source.crossings) pending.add(above);
+        for (const end = next + AT_ONCE; next < Math.min(end, queue.length); next++) {
+          const crossing = queue[next] as Crossing;
+          crossing.isDue = false;
+          for (const above of cross(crossing) ? crossing.source.crossings : (NONE as Crossing[])) {
+            if (!above.isDue) queue.push(above);
+            above.isDue = true;
+          }
         }
       });
   }
@@ -198,10 +209,10 @@ function placeOfUnlisted(verdict: Verdict, column: string, unexamined: Examinati
   });
 }
 
-function needOf({ output, unlisted }: Crossing, to: number): number {
+function needOf({ output, places }: Crossing, to: number): number {
   if (to === READ || !output) return NEEDED;
   const listed = output.columns.length;
-  return output.needs[to > listed ? (unlisted[to - listed - 1] as number) : to] ?? UNUSED;
+  return output.needs[to > listed ? (places[to - listed - 1] as number) : to] ?? UNUSED;
 }
 
 /** Whether any need of the source rose. */
@@ -213,7 +224,8 @@ function cross(crossing: Crossing): boolean {
     source.needs[first + from] = need;
     rose = true;
   };
-  for (let at = 0; at < ways.sure.length; at += 2) raise(ways.sure[at] as number, needOf(crossing, ways.sure[at + 1] as number));
+  for (let at = numberCount(ways.sure) - 2; at >= 0; at -= 2)
+    raise(numberAt(ways.sure, at), needOf(crossing, numberAt(ways.sure, at + 1)));
   for (const { from, to } of ways.doubtful) raise(from, Math.min(UNKNOWN, needOf(crossing, to)));
   return rose;
 }

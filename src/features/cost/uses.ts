@@ -6,7 +6,7 @@ import { NO_OUTPUT } from "../../model/records.js";
 import type { Micros } from "../../model/time.js";
 import { type Builder, buildersOf, type Sketch, sketchesOf } from "../catalog/sketches.js";
 import { sourcesIn } from "../imports/read-sources.js";
-import { Shelf } from "../kept/shelf.js";
+import { Shelf, trimmed } from "../kept/shelf.js";
 import { endReads } from "./end-reads.js";
 import type { Use } from "./ways.js";
 
@@ -15,38 +15,40 @@ const EXPORTED = "It is copied to another system, for which no query history has
 
 /** Of all that has ever read a dataset: the outputs, the jobs that may have only read, and those of which any output may have. */
 interface Readers {
-  outputs: Key[];
-  readOnlyJobs: Key[];
-  wideJobs: Key[];
+  outputs: readonly Key[];
+  readOnlyJobs: readonly Key[];
+  wideJobs: readonly Key[];
 }
 
 const READERS = new Shelf({
   basis: "dataset",
   async work(reading, key: Key): Promise<Readers> {
     const readers = (await reading.scan("readers", { group: key })).map(({ value }) => value);
+    const distinct = (keys: Key[]): readonly Key[] => trimmed([...new Set(keys)]);
     return {
-      outputs: readers.flatMap(({ output }) => (output && output !== NO_OUTPUT ? output : [])),
-      readOnlyJobs: readers.flatMap(({ job, output }) => (output && output !== NO_OUTPUT ? [] : job)),
-      wideJobs: readers.flatMap(({ job, output }) => (output ? [] : job)),
+      outputs: distinct(readers.flatMap(({ output }) => (output && output !== NO_OUTPUT ? output : []))),
+      readOnlyJobs: distinct(readers.flatMap(({ job, output }) => (output && output !== NO_OUTPUT ? [] : job))),
+      wideJobs: distinct(readers.flatMap(({ job, output }) => (output ? [] : job))),
     };
   },
 });
 
 /** Every use of these datasets, today or by a read since a time. All are read together. */
 export async function usesOf(reading: Reading, sources: readonly Sketch[], since: Micros | undefined): Promise<Use[]> {
+  const known = await READERS.getAll(
+    reading,
+    sources.map(({ key }) => key),
+  );
   const readers = await Promise.all(
-    sources.map(async (source) => {
-      const { outputs, readOnlyJobs, wideJobs } = await READERS.get(reading, source.key);
+    known.map(async ({ outputs, readOnlyJobs, wideJobs }, index) => {
+      const source = sources[index] as Sketch;
       if (readOnlyJobs.length === 0) return { source, outputs, reads: [] };
       const [reads, ofWideJobs] = await Promise.all([
-        endReads(reading, source.key, [...new Set(readOnlyJobs)], since),
+        endReads(reading, source.key, readOnlyJobs, since),
         Promise.all(wideJobs.map((job) => flowsOfJob(reading, job))),
       ]);
-      return {
-        source,
-        outputs: outputs.concat(ofWideJobs.flat().flatMap(({ output }) => (output === NO_OUTPUT ? [] : output))),
-        reads,
-      };
+      const others = ofWideJobs.flat().flatMap(({ output }) => (output === NO_OUTPUT ? [] : output));
+      return { source, outputs: [...new Set([...outputs, ...others])], reads };
     }),
   );
   const keys = [...new Set(readers.flatMap(({ outputs }) => outputs))];
@@ -57,7 +59,7 @@ export async function usesOf(reading: Reading, sources: readonly Sketch[], since
   const doubted: Promise<unknown>[] = [];
   for (const { source, outputs, reads } of readers) {
     for (const read of reads) uses.push({ source, read });
-    for (const key of new Set(outputs)) {
+    for (const key of outputs) {
       const [output, all = []] = [sketches.get(key), builders.get(key)];
       for (const build of all) {
         if (!output || !sourceIn(build.lineage, source.key)) continue;

@@ -5,8 +5,10 @@ import { edgesFrom, gapsBelow, gapsBelowDataset, names, sourceIn } from "../../g
 import { type Gap, gapOf } from "../../graph/walk/completeness.js";
 import type { Key } from "../../model/hash.js";
 import type { Lineage, LineageGap } from "../../model/lineage.js";
+import { type Numerals, numeralsOf } from "../../model/numerals.js";
+import { sharedName } from "../../model/shared-values.js";
 import type { Builder, Sketch } from "../catalog/sketches.js";
-import { Shelf } from "../kept/shelf.js";
+import { Shelf, trimmed } from "../kept/shelf.js";
 import { directUse } from "../reads/use.js";
 import type { EndRead } from "./end-reads.js";
 
@@ -22,28 +24,36 @@ export const READ = -1;
 /** A dataset, and a link that reads it. `unseen` says why the readers of the output cannot be known. */
 export type Use = { source: Sketch; read: EndRead } | { source: Sketch; build: Builder; output: Sketch; unseen?: string };
 
+interface Doubt {
+  from: number;
+  to: number;
+  gap: Gap;
+}
+
 export interface Ways {
   /** Pairs of a place among those asked about, and one in the output. */
-  sure: ArrayLike<number>;
+  sure: Numerals;
   /** Across a gap, a need is only a doubt. */
-  doubtful: { from: number; to: number; gap: Gap }[];
+  doubtful: readonly Doubt[];
   /** The output's columns that it does not list. Their places follow those of the others. */
-  unlisted: string[];
+  unlisted: readonly string[];
 }
 
 /** The listed columns of a use's source, or else these. */
-interface Question {
+export interface Question {
   use: Use;
   unlisted?: readonly string[];
   /** The names in the lists that the sketches point to. Those of an output that nothing depends on are left out. */
-  columns: Record<"source" | "output", readonly string[]>;
+  source: { columns: readonly string[] };
+  output: { columns: readonly string[] } | undefined;
 }
 
 const NONE: never[] = [];
-const WHOLE_TO_WHOLE: Ways = { sure: [WHOLE, WHOLE], doubtful: NONE, unlisted: NONE };
+const NO_WAYS: Ways = { sure: numeralsOf(NONE), doubtful: NONE, unlisted: NONE };
+const WHOLE_TO_WHOLE: Ways = { sure: numeralsOf([WHOLE, WHOLE]), doubtful: NONE, unlisted: NONE };
 
 export const COLUMN_NAMES = new Shelf({
-  work: async (reading, key: Key | undefined) => (await columnList(reading, key)).map(({ name }) => name),
+  work: async (reading, key: Key | undefined) => (await columnList(reading, key)).map(({ name }) => sharedName(name)),
   basis: "content",
   room: 1_000_000,
   weightOf: (columns) => 4 + columns.length,
@@ -53,14 +63,15 @@ export const COLUMN_NAMES = new Shelf({
 export const COLUMN_WAYS = new Shelf({
   work: columnWays,
   basis: "content",
-  idOf({ use, unlisted, columns }: Question) {
+  idOf({ use, unlisted, output }: Question) {
     const { job, lineageKey } = "read" in use ? use.read : use.build;
     const end =
-      "read" in use ? [use.read.isDeclared] : [use.output.key, columns.output.length > 0 && use.output.columns, use.unseen];
+      "read" in use ? [use.read.isDeclared] : [use.output.key, output?.columns.length && use.output.columns, use.unseen];
     return [job, lineageKey, use.source.key, use.source.columns, ...end, JSON.stringify(unlisted)].join();
   },
-  room: 5_000_000,
-  weightOf: ({ sure, doubtful, unlisted }) => 50 + sure.length + 20 * (doubtful.length + unlisted.length),
+  // In bytes.
+  room: 40_000_000,
+  weightOf: ({ sure, doubtful, unlisted }) => 220 + sure.length + 100 * (doubtful.length + unlisted.length),
 });
 
 /** Enough of a dataset to match names to its columns. */
@@ -80,12 +91,11 @@ export function waysOfWhole(use: Use): Ways {
   return waysOf(use, lineage, [assetOf(datasetOf(use.source, NONE))], NONE);
 }
 
-async function columnWays(reading: Reading, { use, unlisted, columns }: Question): Promise<Ways> {
+async function columnWays(reading: Reading, { use, unlisted, source: { columns }, output }: Question): Promise<Ways> {
   const lineage = await reading.content("lineages", ("read" in use ? use.read : use.build).lineageKey);
-  const source = datasetOf(use.source, columns.source);
-  const assets = (unlisted ?? columns.source).map((column) => assetOf(source, column));
-  const ways = waysOf(use, lineage, assets, columns.output);
-  return { ...ways, sure: Int32Array.from(ways.sure) };
+  const source = datasetOf(use.source, columns);
+  const assets = (unlisted ?? columns).map((column) => assetOf(source, column));
+  return waysOf(use, lineage, assets, output?.columns ?? NONE);
 }
 
 function waysOf(use: Use, lineage: Lineage, assets: readonly Asset[], outputColumns: readonly string[]): Ways {
@@ -94,7 +104,7 @@ function waysOf(use: Use, lineage: Lineage, assets: readonly Asset[], outputColu
 
 function waysToRead(link: EndRead, lineage: Lineage, assets: readonly Asset[]): Ways {
   const sure: number[] = [];
-  const doubtful: Ways["doubtful"] = [];
+  const doubtful: Doubt[] = [];
   for (const [from, asset] of assets.entries()) {
     // A declaration that could not be read lists all that it may touch.
     const guesses = link.isDeclared && asset.column === undefined ? lineage.gaps.filter(({ datasets }) => datasets) : [];
@@ -103,7 +113,7 @@ function waysToRead(link: EndRead, lineage: Lineage, assets: readonly Asset[]): 
     for (const gap of [...(use?.gaps ?? []), ...guesses.map((one) => gapOf({ link, gap: one }))])
       doubtful.push({ from, to: READ, gap });
   }
-  return { sure, doubtful, unlisted: NONE };
+  return { sure: numeralsOf(sure), doubtful: trimmed(doubtful), unlisted: NONE };
 }
 
 function waysToOutput(
@@ -112,9 +122,9 @@ function waysToOutput(
   assets: readonly Asset[],
   outputColumns: readonly string[],
 ): Ways {
-  const ways = { sure: [] as number[], doubtful: [] as Ways["doubtful"], unlisted: [] as string[] };
+  const ways = { sure: [] as number[], doubtful: [] as Doubt[], unlisted: [] as string[] };
   const source = sourceIn(lineage, key);
-  if (!source) return ways;
+  if (!source) return NO_WAYS;
   let target: Dataset | undefined;
   const places = new Map(outputColumns.map((column, index) => [column, 1 + index]));
   const placeOf = (column: string | null): number => {
@@ -142,5 +152,5 @@ function waysToOutput(
     for (const gap of doubts) ways.doubtful.push({ from, to: READ, gap });
     if (isForWhole || edges.length + gaps.length > 0) for (const gap of ofUnseen) ways.doubtful.push({ from, to: READ, gap });
   }
-  return ways;
+  return { sure: numeralsOf(ways.sure), doubtful: trimmed(ways.doubtful), unlisted: trimmed(ways.unlisted) };
 }

@@ -1,34 +1,33 @@
-import { LRUCache } from "lru-cache";
 import { ENVIRONMENTS_ROW } from "../../graph/environments.js";
 import { GRAPH_GENERATION } from "../../graph/progress.js";
 import type { Reading } from "../../graph/read/reading.js";
-import { createContentCache } from "../../graph/store/records.js";
 import type { Store } from "../../graph/store/store.js";
 import type { Key } from "../../model/hash.js";
 import { once } from "../../model/once.js";
 import { type JournalNews, RESHAPES, RUNS } from "../reshapes/journal.js";
+import type { Entries } from "./entries.js";
 
 /**
- * What a result rests on, by its id: all that is said of a `dataset`, only its `shape`, which ordinary runs leave alone, the costs
- * of a `day`, or `content`, which never changes.
+ * What a result rests on, by its id: all that is said of a `dataset`, only its `shape`, which ordinary runs leave alone, the record
+ * of a `job`, the costs of a `day`, or `content`, which never changes.
  */
-export type Basis = "dataset" | "shape" | "day" | "content";
+export type Basis = "dataset" | "shape" | "job" | "day" | "content";
 
-export type Entries = LRUCache<string, { value: unknown; usedAt: number }>;
+type Droppable = Pick<Entries<unknown>, "delete" | "clear">;
 type News = JournalNews<string>;
 
 /** The journals reach only so many commits back, so they are also followed while nobody asks. */
 const FOLLOW_MILLISECONDS = 5000;
+const STOCK = "stock";
 
 /** What the shelves hold of one graph. */
 export class Stock {
-  /** Apart from other content, so that no walk of columns pushes them out. */
-  readonly outlines = createContentCache();
   /** It rises whenever the journals have listed something. */
   turn = 0;
-  readonly #shelves: Record<Basis, Map<object, Entries>> = {
+  readonly #shelves: Record<Basis, Map<object, Droppable>> = {
     dataset: new Map(),
     shape: new Map(),
+    job: new Map(),
     day: new Map(),
     content: new Map(),
   };
@@ -36,8 +35,14 @@ export class Stock {
   readonly #readersOfJobs = new Map<Key, Set<string>>();
   #heard: { reshapes: News; runs: News; generation: number; environments: string | undefined } | undefined;
 
-  entriesOf(shelf: object, basis: Basis, room: number): Entries {
-    return once(this.#shelves[basis], shelf, () => new LRUCache({ maxSize: room }));
+  entriesOf<Value>(shelf: object, basis: Basis, make: () => Entries<Value>): Entries<Value> {
+    return once(this.#shelves[basis], shelf, make) as Entries<Value>;
+  }
+
+  /** So that the work for one shelf can take from another. */
+  lentTo(reading: Reading): Reading {
+    reading.once(STOCK, async () => this);
+    return reading;
   }
 
   restsOnJob(dataset: string, job: Key): void {
@@ -63,6 +68,7 @@ export class Stock {
     const reshaped = shapes && [...(shapes.datasets ?? []), ...(shapes.outputs ?? [])];
     this.#drop("shape", reshaped);
     this.#drop("dataset", reshaped && ran && [...reshaped, ...(ran.touched ?? [])]);
+    this.#drop("job", ran && (ran.jobs ?? []));
     this.#drop("day", ran && (ran.costDays ?? []));
     if (ran?.jobs?.length) this.#dropResultsOf(ran.jobs);
     this.#heard = { reshapes, runs, generation, environments };
@@ -78,7 +84,6 @@ export class Stock {
   }
 
   #dropResultsOf(jobs: readonly Key[]): void {
-    this.turn++;
     for (const job of jobs) {
       this.#drop("dataset", [...(this.#readersOfJobs.get(job) ?? [])]);
       this.#readersOfJobs.delete(job);
@@ -95,7 +100,7 @@ export function sharesStock({ veil, withLiterals, rebuilding }: Reading): boolea
 
 /** Up to date. One that shares none gets a stock of its own, for one request. */
 export function stockOf(reading: Reading): Promise<Stock> {
-  return reading.once("stock", async () => {
+  return reading.once(STOCK, async () => {
     if (!sharesStock(reading)) return new Stock();
     const { store } = reading;
     if (shared?.store !== store) {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { describedBy, namesOf } from "../../graph/store/datasets.js";
 import { DROPPED_DATASETS } from "../../graph/store/listings.js";
-import type { Records } from "../../graph/store/records.js";
+import { createContentCache, createRowCache, Records } from "../../graph/store/records.js";
 import type { DbtPromises } from "../../model/dbt-promises.js";
 import { DIGESTS_ROW, type Digests, datasetMember, shardOf, toggled } from "../../model/digests.js";
 import { groupedBy, inBatches } from "../../model/groups.js";
@@ -10,6 +10,7 @@ import type { Name } from "../../model/names.js";
 import { normalNamespace } from "../../model/naming.js";
 import { once } from "../../model/once.js";
 import type { JournalPlace } from "../../model/reshapes.js";
+import { sharedName } from "../../model/shared-values.js";
 import { RESHAPES } from "../reshapes/journal.js";
 
 /** A dataset under its canonical name, with no more than what names are matched against. */
@@ -35,6 +36,8 @@ interface Shard {
 }
 
 const ROWS_AT_ONCE = 5000;
+/** Their records are let go after each batch, while that is still cheap for the collector. */
+const DATASETS_AT_ONCE = 500;
 
 const lastPartOf = (name: string): string => name.slice(Math.max(name.lastIndexOf("."), name.lastIndexOf("/")) + 1);
 
@@ -91,8 +94,10 @@ export class Catalog {
         if (stale.has(shardOf(value))) keys.add(value);
     const normals = new Map<string, string>();
     const read: ReadDataset[] = [];
-    for (const part of inBatches([...keys], ROWS_AT_ONCE))
-      read.push(...(await Promise.all(part.map((key) => readDataset(records, key, normals)))));
+    for (const part of inBatches([...keys], DATASETS_AT_ONCE)) {
+      const batch = new Records(records.store, { rows: createRowCache(), content: createContentCache() });
+      read.push(...(await Promise.all(part.map((key) => readDataset(batch, key, normals)))));
+    }
     const shards = new Map([...this.#shards].filter(([shard]) => !stale.has(shard)));
     for (const [shard, all] of groupedBy(read, ({ key }) => shardOf(key))) {
       const before = shards.get(shard);
@@ -123,14 +128,14 @@ async function readDataset(records: Records, key: Key, normals: Map<string, stri
   const state = record.history.at(-1);
   const dataset: CatalogDataset = {
     key,
-    namespace: record.namespace,
+    namespace: sharedName(record.namespace),
     name: record.name,
     isDropped: state?.dropped ?? false,
     // dbt no longer has a table that it has abandoned.
     dbt: state?.abandoned ? undefined : describedBy(all).dbtPromises,
   };
   const names = all.map(({ namespace, name }) => ({
-    namespace,
+    namespace: sharedName(namespace),
     name,
     dataset,
     lower: name.replace(/^\/+/, "").toLowerCase(),

@@ -17,9 +17,9 @@ import { formatTime, type Micros, now } from "../../model/time.js";
 import { listingRange } from "../catalog/catalog.js";
 import { currentTests, jobsAmong, touchesWithTests } from "../catalog/current-tests.js";
 import { pageOfFindingsByKey } from "../catalog/dataset-pages.js";
-import { ownersOf, SKETCHES, type Sketch } from "../catalog/sketches.js";
+import { BUILDERS, ownersOf, SKETCHES, type Sketch } from "../catalog/sketches.js";
 import { HeldGraph } from "../held-rows/graph.js";
-import { Shelf } from "../kept/shelf.js";
+import { Shelf, trimmed } from "../kept/shelf.js";
 
 export type ShortfallKind = "NO_OWNER" | "NO_DESCRIPTION" | "UNKNOWN_COLUMN_LINEAGE" | "STALE" | "FAILING_TESTS";
 
@@ -61,6 +61,10 @@ const CHECKS: Record<ShortfallKind, (subject: Subject) => Promise<string | undef
 };
 
 async function columnLineageGaps(reading: Reading, key: Key): Promise<string | undefined> {
+  const [{ builders }, fillings] = await Promise.all([BUILDERS.get(reading, key), reading.scan("fillings", { group: key })]);
+  const isSound = new Map(builders.map(({ lineageKey, lineage }) => [lineageKey, lineage.gaps.length === 0]));
+  // Most have only ever been filled by the lineage that they have today, and that has no gap.
+  if ([...isSound.values()].every(Boolean) && fillings.every(({ value }) => isSound.has(value.lineage))) return undefined;
   const graph = new HeldGraph(reading, { withoutColumns: true });
   const doubted = (await graph.behind(key)).filter(({ lineage }) => lineage.gaps.length > 0);
   if (doubted.length === 0) return undefined;
@@ -129,13 +133,13 @@ async function newestWrites({ reading, sketch: { key } }: Subject): Promise<Micr
   return [...new Set(writes.map(({ order }) => timeOf(order)))].sort((a, b) => b - a).slice(0, RHYTHM_WRITES.most);
 }
 
-async function failingTests(reading: Reading, key: Key): Promise<{ message?: string; jobs: Key[] }> {
+async function failingTests(reading: Reading, key: Key): Promise<{ message?: string; jobs: readonly Key[] }> {
   const touches = await touchesWithTests(reading, key, RECENT_TOUCHES);
   const failures = (await currentTests(reading, touches))
     .filter(({ success }) => !success)
     .map(({ assertion, column }) => (column ? `${assertion} on ${column}` : assertion));
   return {
     message: failures.length > 0 ? `Failing: ${sortedUnique(failures).join(", ")}.` : undefined,
-    jobs: jobsAmong(touches),
+    jobs: trimmed(jobsAmong(touches)),
   };
 }

@@ -20,7 +20,7 @@ interface Layer {
   read: Weakness[];
   sources: Layer[];
   /** The last search that met it. */
-  metBy?: object;
+  metBy: object | undefined;
 }
 
 /** The untested and deprecated data upstream of datasets. What several rest on is read once. */
@@ -44,15 +44,23 @@ export class Foundations {
     this.#loaded ??= this.#loadAll();
     await this.#loaded;
     const search = {};
-    const found = new Set<Weakness>();
-    const queue = [Object.assign(root, { metBy: search })] as Layer[];
+    const deprecated = new Map<string, Weakness>();
+    const untested: Weakness[] = [];
+    const note = (weakness: Weakness): unknown =>
+      weakness.kind === "UNTESTED"
+        ? untested.push(weakness)
+        : deprecated.set(`${weakness.datasetKey}${weakness.column}`, weakness);
+    root.metBy = search;
+    const queue = [root];
     for (const layer of queue) {
-      for (const weakness of layer === root ? layer.read : layer.own.concat(layer.read)) found.add(weakness);
-      for (const source of layer.sources) if (source.metBy !== search) queue.push(Object.assign(source, { metBy: search }));
+      if (layer !== root) layer.own.forEach(note);
+      layer.read.forEach(note);
+      for (const source of layer.sources) {
+        if (source.metBy !== search) queue.push(source);
+        source.metBy = search;
+      }
     }
-    const deprecated = [...found].filter(({ kind }) => kind === "DEPRECATED");
-    const distinct = new Map(deprecated.map((one) => [`${one.datasetKey}${one.column}`, one]));
-    return [...distinct.values(), ...[...found].filter(({ kind }) => kind === "UNTESTED")];
+    return [...deprecated.values()].concat(untested);
   }
 
   async #loadAll(): Promise<void> {
@@ -64,7 +72,7 @@ export class Foundations {
   #layer(key: Key): Layer {
     const known = this.#layers.get(key);
     if (known) return known;
-    const layer: Layer = { key, own: [], read: [], sources: [] };
+    const layer: Layer = { key, own: [], read: [], sources: [], metBy: undefined };
     this.#layers.set(key, layer);
     const loading = this.#load(layer);
     // Its failure is heard when its turn comes.

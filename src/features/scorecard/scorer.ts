@@ -3,6 +3,8 @@ import { QueryError } from "../../graph/read/errors.js";
 import type { Reading } from "../../graph/read/reading.js";
 import { DAY } from "../../model/durations.js";
 import type { Key } from "../../model/hash.js";
+import { sortedUnique } from "../../model/names.js";
+import { once } from "../../model/once.js";
 import type { Score, Tally } from "../../model/scorecard.js";
 import { PERSONAL_DATA } from "../../model/tag-suggestions.js";
 import { keyId, SENSITIVITY, type TagValue } from "../../model/tags.js";
@@ -42,6 +44,13 @@ interface Findings {
   hasGaps: boolean;
 }
 
+/** What is read for a dataset of which something is promised. */
+interface Standing {
+  owners: string[];
+  deadlines?: Tally;
+  weaknesses: Weakness[];
+}
+
 const USUAL_PERIOD = 30 * DAY;
 const MOST_WRITES = 10_000;
 const MOST_FOLLOWED_UP = 30;
@@ -70,6 +79,8 @@ export class Scorer {
   readonly #reading: Reading;
   readonly #foundations: Foundations;
   readonly #isForMany: boolean;
+  /** Thousands of datasets have the same. */
+  readonly #checklists = new Map<string, DatasetScore["checklist"]>();
 
   private constructor(reading: Reading, promises: Promises, { from, to }: Period, isForMany: boolean) {
     // A deadline that is still ahead is not missed.
@@ -97,25 +108,37 @@ export class Scorer {
         : Promise.all(keys.map((key) => testsOf(reading, key, TOUCHES_SEARCHED.forOne))),
       COLUMN_LINEAGE_GAPS.getAll(reading, keys),
     ]);
-    const scores = sketches.map((sketch, index) =>
-      this.#score(sketch, {
+    const promised = sketches.filter(({ key }) => this.promises.datasets.has(key) || this.promises.contractsOf.has(key));
+    const standings = new Map(
+      await Promise.all(promised.map(async (sketch) => [sketch, await this.#standingOf(sketch)] as const)),
+    );
+    return sketches.map((sketch, index) =>
+      this.#score(sketch, standings.get(sketch) ?? { owners: sortedUnique(sketch.owners), weaknesses: [] }, {
         late: late.has(sketch.key),
         isClassified: classified.has(sketch.key),
         tests: tests[index] as Tally,
         hasGaps: gaps[index] !== undefined,
       }),
     );
-    return Promise.all(scores);
   }
 
-  async #score(sketch: Sketch, { late, isClassified, tests, hasGaps }: Findings): Promise<DatasetScore> {
-    const { key, quality } = sketch;
-    const { tier, schemas = [], serviceLevels = [] } = this.promises.datasets.get(key) ?? {};
+  async #standingOf(sketch: Sketch): Promise<Standing> {
+    const { key } = sketch;
     const [owners, deadlines, weaknesses] = await Promise.all([
       ownersOf(this.#reading, sketch),
       this.#deadlines(key),
-      tier === "gold" ? this.#foundations.of(key) : [],
+      this.promises.datasets.get(key)?.tier === "gold" ? this.#foundations.of(key) : [],
     ]);
+    return { owners, deadlines, weaknesses };
+  }
+
+  #score(
+    sketch: Sketch,
+    { owners, deadlines, weaknesses }: Standing,
+    { late, isClassified, tests, hasGaps }: Findings,
+  ): DatasetScore {
+    const { key, quality } = sketch;
+    const { tier, schemas = [], serviceLevels = [] } = this.promises.datasets.get(key) ?? {};
     const promisedTexts = (this.promises.contractsOf.get(key) ?? []).flatMap(({ description, objects }) =>
       objects
         .filter(({ datasets }) => datasets.some((one) => one.key === key))
@@ -139,7 +162,9 @@ export class Scorer {
       late,
       tests,
       quality: quality && qualityOf(quality.metrics, quality.at),
-      checklist: ITEMS.map(([word, item]) => ({ item, met: met[word], required: required.includes(word) })),
+      checklist: once(this.#checklists, `${tier}|${Object.values(met)}`, () =>
+        ITEMS.map(([word, item]) => ({ item, met: met[word], required: required.includes(word) })),
+      ),
       restsOn: weaknesses.slice(0, WEAKNESSES_LISTED),
       restsOnTotal: weaknesses.length,
     };

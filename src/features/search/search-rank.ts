@@ -53,15 +53,8 @@ export function fieldsOfTerm({ name, definition }: { name: string; definition: s
   return [field(WEIGHTS.ownName, [name]), field(WEIGHTS.description, [definition])];
 }
 
-const columnFields = new WeakMap<Column, Field[]>();
-
-export function fieldsOfColumn(column: Column): Field[] {
-  const fields = columnFields.get(column) ?? [
-    field(WEIGHTS.ownName, [column.name]),
-    field(WEIGHTS.description, [column.description]),
-  ];
-  columnFields.set(column, fields);
-  return fields;
+export function fieldsOfColumn({ name, description }: Column): Field[] {
+  return [field(WEIGHTS.ownName, [name]), ...(description ? [field(WEIGHTS.description, [description])] : [])];
 }
 
 function shareOf(word: string, text: string): number {

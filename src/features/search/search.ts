@@ -125,6 +125,8 @@ class Search {
   readonly #kinds: readonly SearchKind[];
   readonly #namespace: string | undefined;
   readonly #tag: TagFilter | undefined;
+  /** By description and name. A warehouse has the same columns in many tables. */
+  readonly #worths = new Map<string | undefined, Map<string, number[]>>();
   #truncated = false;
 
   constructor(reading: Reading, { text, kinds, namespace, tag, tagValue }: SearchRequest) {
@@ -215,20 +217,19 @@ class Search {
     const own = worths(this.#words, fieldsOf(names, about, tags.get(key) ?? []));
     const scattered = [...own];
     const hits: SearchHit[] = [];
-    const listed = new Set(dataset.columns.map(({ name }) => name));
     const onlyTagged = [...tags.values()].flatMap(([tag]): Column[] => {
       const name = tag?.asset.column;
-      return name === undefined || listed.has(name) || dataset.state?.complete ? [] : [{ name }];
+      return name === undefined || dataset.state?.complete || dataset.columns.some((one) => one.name === name) ? [] : [{ name }];
     });
     for (const column of [...dataset.columns, ...onlyTagged]) {
-      const asset = assetOf(dataset, column.name);
-      const labels = tags.get(asset.id);
-      const worth = worths(this.#words, labels ? [...fieldsOfColumn(column), tagField(labels)] : fieldsOfColumn(column));
+      const labels = tags.size > 0 && tags.get(assetOf(dataset, column.name).id);
+      const worth = labels ? worths(this.#words, [...fieldsOfColumn(column), tagField(labels)]) : this.#worthOf(column);
       if (!this.#tag && !worth.some(Boolean)) continue;
       for (const [index, one] of worth.entries()) if (one > 0) scattered[index] ||= SCATTERED;
       const together = worth.map((one, index) => one || (own[index] ?? 0) / 2);
       const score = scoreOf(this.#typed, together, [`${dataset.name}.${column.name}`]);
-      if (score !== undefined) hits.push({ kind: "COLUMN", asset, description: column.description, score });
+      if (score !== undefined)
+        hits.push({ kind: "COLUMN", asset: assetOf(dataset, column.name), description: column.description, score });
     }
     const columnsAnswer = hits.length > 0 && this.#kinds.includes("COLUMN") && !this.#tag;
     const score = scoreOf(
@@ -238,6 +239,11 @@ class Search {
     );
     if (score !== undefined) hits.push({ kind: "DATASET", asset: assetOf(dataset), description: about.description, score });
     return hits;
+  }
+
+  #worthOf(column: Column): number[] {
+    const byName = once(this.#worths, column.description, () => new Map());
+    return once(byName, column.name, () => worths(this.#words, fieldsOfColumn(column)));
   }
 
   /** By its whole id. A UUID may have other text around it, as in a line from a log. */

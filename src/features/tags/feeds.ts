@@ -1,18 +1,20 @@
 import type { Reading } from "../../graph/read/reading.js";
 import { namesOf } from "../../graph/store/datasets.js";
-import { columnHash, countBelow } from "../../graph/walk/column-index.js";
+import { columnHash } from "../../graph/walk/column-index.js";
 import { depositGroup } from "../../model/deposits.js";
 import type { Key } from "../../model/hash.js";
 import type { Lineage } from "../../model/lineage.js";
+import { type Numerals, numberAt, numberCount, numeralsOf } from "../../model/numerals.js";
+import { countBefore } from "../../model/sorted.js";
 import { labelsOf } from "../../model/tags.js";
 import { Shelf } from "../kept/shelf.js";
 import { shapesValue } from "./spread.js";
 
 /** Which columns may ever have fed which, in a few bytes an edge. It can say too much, and never too little. */
 
-const SLOTS = 2 ** 16;
-/** An edge is one number: the slots of its two ends, and the index of its source, in the 53 bits that a number holds exactly. */
-const SOURCES = 2 ** 21;
+const SLOTS = 2 ** 15;
+/** An edge is the slots of its two ends, and the index of its source. */
+const [TO, FROM, SOURCE, WIDTH] = [0, 1, 2, 3];
 
 /** A column shares it with its other spellings and its nested fields, and by chance with another column. */
 export function slotOf(column: string): number {
@@ -25,30 +27,31 @@ export class Wiring {
   /** Columns also arrive that no edge names. */
   readonly copiesAll: boolean;
   readonly #sources: Key[];
-  readonly #edges: number[];
+  /** In the order of their targets. */
+  readonly #edges: Numerals;
 
   constructor({ sources, gaps }: Lineage) {
     this.hasGaps = gaps.length > 0;
     this.copiesAll = sources.some(({ copied }) => copied);
     this.#sources = sources.map(({ dataset }) => dataset);
-    this.#edges = sources
-      .flatMap(({ edges }, index) =>
-        edges.filter(shapesValue).map(({ from, to }) => (slotOf(to) * SLOTS + slotOf(from)) * SOURCES + index),
-      )
-      .toSorted((a, b) => a - b);
+    const rows = sources.flatMap(({ edges }, index) =>
+      edges.filter(shapesValue).map(({ from, to }) => [slotOf(to), slotOf(from), index]),
+    );
+    const cells: number[] = [];
+    for (const row of rows.sort((a, b) => (a[TO] as number) - (b[TO] as number))) cells.push(...row);
+    this.#edges = numeralsOf(cells);
   }
 
-  get size(): number {
-    return this.#edges.length + 8 * this.#sources.length;
+  get bytes(): number {
+    return 200 + 2 * this.#edges.length + 40 * this.#sources.length;
   }
 
   eachSourceOf(slot: number, take: (dataset: Key, slot: number) => void): void {
-    const least = slot * SLOTS * SOURCES;
-    const end = countBelow(this.#edges, least + SLOTS * SOURCES);
-    for (let at = countBelow(this.#edges, least); at < end; at++) {
-      const edge = (this.#edges[at] as number) - least;
-      take(this.#sources[edge % SOURCES] as Key, Math.floor(edge / SOURCES));
-    }
+    const edges = this.#edges;
+    const end = numberCount(edges);
+    let at = WIDTH * countBefore(end / WIDTH, (edge) => numberAt(edges, WIDTH * edge + TO) < slot);
+    for (; at < end && numberAt(edges, at + TO) === slot; at += WIDTH)
+      take(this.#sources[numberAt(edges, at + SOURCE)] as Key, numberAt(edges, at + FROM));
   }
 }
 
@@ -56,8 +59,8 @@ export class Wiring {
 export const WIRINGS = new Shelf({
   work: async (reading, key: Key) => new Wiring(await reading.content("lineages", key)),
   basis: "content",
-  room: 3_000_000,
-  weightOf: ({ size }) => 30 + size,
+  room: 30_000_000,
+  weightOf: ({ bytes }) => bytes,
 });
 
 export interface Feeds {

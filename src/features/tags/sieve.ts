@@ -1,6 +1,5 @@
 import { datasetAt } from "../../graph/read/assets.js";
 import type { Reading } from "../../graph/read/reading.js";
-import { inBatches } from "../../model/groups.js";
 import type { Key } from "../../model/hash.js";
 import { once } from "../../model/once.js";
 import type { TagValue } from "../../model/tags.js";
@@ -29,22 +28,19 @@ export interface Lead {
 
 interface Table {
   key: Key;
+  /** By slot. */
   places: Map<number, Place>;
   /** There once it has been read. */
-  wirings?: Wiring[];
+  wirings: Wiring[] | undefined;
   /** The slots in which something sought starts. */
-  starts?: ReadonlySet<number> | "all";
+  starts: ReadonlySet<number> | "all" | undefined;
 }
 
-interface Place {
-  table: Table;
-  slot: number;
-  /** Something sought is in it, or upstream of it. */
-  matters: boolean;
-  /** Those that it feeds, for as long as it is not known to matter. */
-  below: Place[];
-}
+/** A slot of a table. They are hundreds of thousands, so each is only an index in the sieve's lists. */
+type Place = number;
 
+/** In place of a place's last feed: it has none, or something sought is in it or upstream of it. */
+const [NO_FEED, MATTERS] = [-1, -2];
 const PLACES_AT_ONCE = 5000;
 
 /**
@@ -55,7 +51,13 @@ export class Sieve {
   readonly #reading: Reading;
   readonly #sought: Sought;
   readonly #tables = new Map<Key, Table>();
-  #unexplored: Place[] = [];
+  readonly #tableOf: Table[] = [];
+  readonly #slotOf: number[] = [];
+  /** By place, for as long as it is not known to matter: where in `feeds` the last place that it feeds is. */
+  readonly #lastFeed: number[] = [];
+  /** Pairs of a place that is fed, and where the feed before it is. */
+  readonly #feeds: number[] = [];
+  #explored = 0;
 
   constructor(reading: Reading, sought: Sought) {
     // No literal has a part in what it finds.
@@ -68,40 +70,58 @@ export class Sieve {
     // With nothing kept, it would only read everything twice.
     if (!sharesStock(this.#reading)) return leads;
     const places = leads.map(({ dataset, column }) =>
-      column === undefined ? undefined : this.#placeAt(dataset, slotOf(column)),
+      column === undefined ? undefined : this.#placeAt(this.#tableAt(dataset), slotOf(column)),
     );
-    while (this.#unexplored.length > 0) {
-      const frontier = this.#unexplored;
-      this.#unexplored = [];
-      await this.#read([...new Set(frontier.map(({ table }) => table))].filter(({ wirings }) => !wirings));
-      for (const batch of inBatches(frontier, PLACES_AT_ONCE))
+    while (this.#explored < this.#tableOf.length) {
+      const end = this.#tableOf.length;
+      await this.#read([...new Set(this.#tableOf.slice(this.#explored))].filter(({ wirings }) => !wirings));
+      while (this.#explored < end)
         await this.#reading.compute(() => {
-          for (const place of batch) this.#explore(place);
+          for (const last = Math.min(end, this.#explored + PLACES_AT_ONCE); this.#explored < last; )
+            this.#explore(this.#explored++);
         });
     }
-    return leads.filter(
-      ({ passage }, at) => places[at]?.matters !== false || (this.#sought.unknowns && passage.statement.observed),
-    );
-  }
-
-  #placeAt(key: Key, slot: number): Place {
-    const table = once(this.#tables, key, (): Table => ({ key, places: new Map() }));
-    return once(table.places, slot, () => {
-      const place = { table, slot, matters: false, below: [] };
-      this.#unexplored.push(place);
-      return place;
+    return leads.filter(({ passage }, at) => {
+      const place = places[at];
+      return place === undefined || this.#lastFeed[place] === MATTERS || (this.#sought.unknowns && passage.statement.observed);
     });
   }
 
+  #tableAt(key: Key): Table {
+    return once(this.#tables, key, (): Table => ({ key, places: new Map(), wirings: undefined, starts: undefined }));
+  }
+
+  #placeAt(table: Table, slot: number): Place {
+    const known = table.places.get(slot);
+    if (known !== undefined) return known;
+    const place = this.#tableOf.push(table) - 1;
+    this.#slotOf.push(slot);
+    this.#lastFeed.push(NO_FEED);
+    table.places.set(slot, place);
+    return place;
+  }
+
   #explore(place: Place): void {
-    const { wirings = [], starts } = place.table;
-    if (starts === "all" || starts?.has(place.slot)) mark(place);
+    const { wirings = [], starts } = this.#tableOf[place] as Table;
+    const slot = this.#slotOf[place] as number;
+    if (starts === "all" || starts?.has(slot)) this.#mark(place);
     for (const wiring of wirings)
-      wiring.eachSourceOf(place.slot, (key, slot) => {
-        const source = this.#placeAt(key, slot);
-        if (source.matters) mark(place);
-        else source.below.push(place);
+      wiring.eachSourceOf(slot, (key, from) => {
+        const source = this.#placeAt(this.#tableAt(key), from);
+        const last = this.#lastFeed[source] as number;
+        if (last === MATTERS) this.#mark(place);
+        else this.#lastFeed[source] = this.#feeds.push(place, last) - 2;
       });
+  }
+
+  /** It matters, and so does all that it is known to feed. */
+  #mark(start: Place): void {
+    const queue = [start];
+    for (const place of queue) {
+      for (let at = this.#lastFeed[place] as number; at >= 0; at = this.#feeds[at + 1] as number)
+        queue.push(this.#feeds[at] as number);
+      this.#lastFeed[place] = MATTERS;
+    }
   }
 
   async #read(tables: readonly Table[]): Promise<void> {
@@ -127,14 +147,5 @@ export class Sieve {
     table.starts = tags.some((tag) => tag.column === undefined && this.#sought.isSought(tag))
       ? "all"
       : new Set(tags.flatMap(({ column }) => (column === undefined ? [] : slotOf(column))));
-  }
-}
-
-/** It matters, and so does all that it is known to feed. */
-function mark(start: Place): void {
-  const queue = [start];
-  for (const place of queue) {
-    place.matters = true;
-    for (const next of place.below.splice(0)) queue.push(next);
   }
 }

@@ -1,3 +1,4 @@
+import { attached } from "../../model/attached.js";
 import { spellerOf } from "../../model/columns.js";
 import type { Key } from "../../model/hash.js";
 import { stateBefore } from "../../model/history.js";
@@ -51,7 +52,7 @@ async function loadDataset(reading: Reading, key: Key, asOf: Micros | undefined)
 }
 
 /** A walk meets each column once for every edge, and making its id anew each time was most of the cost. */
-const knownAssets = new WeakMap<Dataset, Map<string, Asset>>();
+const knownAssets = attached<Dataset, Map<string, Asset>>();
 
 /** A column is spelled as the dataset spells it, if the dataset knows it. */
 export function assetOf(dataset: Dataset, column?: string | null): Asset {
@@ -68,7 +69,7 @@ export function assetOf(dataset: Dataset, column?: string | null): Asset {
     dataset,
     column: known ?? column,
   };
-  if (known === column) knownAssets.set(dataset, (assets ?? new Map()).set(column, asset));
+  if (known === column) (assets ?? knownAssets.set(dataset, new Map())).set(column, asset);
   return asset;
 }
 

@@ -6,7 +6,7 @@ import type { NamingRules } from "../../model/naming.js";
 import type { Micros } from "../../model/time.js";
 import type { SqlAnalysis, SqlOptions, SqlTables } from "../../sql-lineage/types.js";
 import type { Log, LogEntry } from "../log.js";
-import { type Caches, createRowCache, Records, type RowCache } from "../store/records.js";
+import { type Caches, createContentCache, createRowCache, Records, type RowCache } from "../store/records.js";
 import type { Range, Row, Store } from "../store/store.js";
 import type { ContentTable, TableName, Tables } from "../store/tables.js";
 import type { Allowance } from "./allowance.js";
@@ -89,9 +89,9 @@ export class Reading extends Records {
     this.#entries = new DataLoader((numbers) => log.entries(numbers));
   }
 
-  /** The same sight and limits, with no row that was read before. What it reads is let go with it, but for what `content` keeps. */
-  apart(content: RowCache): Reading {
-    return new Reading({ ...this.#parts, caches: { rows: createRowCache(), content } });
+  /** The same sight and limits, with no row that was read before. What it reads is let go with it. */
+  apart(): Reading {
+    return new Reading({ ...this.#parts, caches: { rows: createRowCache(), content: createContentCache() } });
   }
 
   entry(number: number): Promise<LogEntry | undefined> {

@@ -1,3 +1,4 @@
+import { attached } from "../../model/attached.js";
 import { columnsOverlap } from "../../model/columns.js";
 import type { Key } from "../../model/hash.js";
 import type { ColumnEdge, Lineage, LineageGap, Source } from "../../model/lineage.js";
@@ -22,8 +23,8 @@ interface TargetIndex {
 }
 
 const NONE: never[] = [];
-const targetIndexes = new WeakMap<Lineage, TargetIndex>();
-const sourceIndexes = new WeakMap<Source, ColumnIndex>();
+const targetIndexes = attached<Lineage, TargetIndex>();
+const sourceIndexes = attached<Source, ColumnIndex>();
 
 function targetIndex(lineage: Lineage): TargetIndex {
   let index = targetIndexes.get(lineage);
@@ -54,12 +55,7 @@ function edgesNear(lineage: Lineage, column: string): SourcedEdge[] {
 }
 
 function sourceIndex(source: Source): ColumnIndex {
-  let index = sourceIndexes.get(source);
-  if (!index) {
-    index = new ColumnIndex(source.edges.map(({ from }) => from));
-    sourceIndexes.set(source, index);
-  }
-  return index;
+  return sourceIndexes.get(source) ?? sourceIndexes.set(source, new ColumnIndex(source.edges.map(({ from }) => from)));
 }
 
 /** Whether a column that a lineage names is this one, holds it or lies within it. `id` and `ID` differ only where a dataset has both. */

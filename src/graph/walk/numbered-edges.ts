@@ -1,3 +1,4 @@
+import { attached } from "../../model/attached.js";
 import { type ListedColumns, rootColumn } from "../../model/columns.js";
 import type { ColumnEdge, Source } from "../../model/lineage.js";
 import { edgeAt } from "../../model/packed-lineage.js";
@@ -12,7 +13,7 @@ const POSITION = 1;
 const TARGET = 2;
 const WIDTH = 3;
 
-const tables = new WeakMap<Source, NumberedEdges>();
+const tables = attached<Source, NumberedEdges>();
 
 /**
  * A source's edges as rows of numbers, so that a walk can cross them and read no edge and no name, which lie all over
@@ -40,10 +41,7 @@ export class NumberedEdges {
 
   static of(source: Source, from: ListedColumns): NumberedEdges {
     const known = tables.get(source);
-    if (known && known.#from === from) return known;
-    const table = new NumberedEdges(source, from);
-    tables.set(source, table);
-    return table;
+    return known && known.#from === from ? known : tables.set(source, new NumberedEdges(source, from));
   }
 
   /** Where the rows of a column start, if it has any. */

@@ -1,3 +1,4 @@
+import { attached } from "../../model/attached.js";
 import type { Key } from "../../model/hash.js";
 import type { Source } from "../../model/lineage.js";
 import { once } from "../../model/once.js";
@@ -38,7 +39,7 @@ interface Exit {
 }
 
 /** Requests share the list of a dataset's readers, and with it this. */
-const exitsByReaders = new WeakMap<readonly Link[], { key: Key; exits: Exit[] }>();
+const exitsByReaders = attached<readonly Link[], { key: Key; exits: Exit[] }>();
 
 function exitOf(link: Link, source: Source, farKey: Key): Exit {
   return { link, source, farKey, hasGaps: link.lineage.gaps.length > 0 };

@@ -1,10 +1,11 @@
+import { attached } from "../../model/attached.js";
 import type { ColumnEdge, Lineage } from "../../model/lineage.js";
 import { type Asset, assetOf } from "../read/assets.js";
 
 /** A name that no column has. Upstream, it stands for a dataset's rows, apart from any value in them. */
 export const ROWS = "";
 
-const widened = new WeakMap<Lineage, Lineage>();
+const widened = attached<Lineage, Lineage>();
 
 export function countingEdge(to: string): ColumnEdge {
   return { from: ROWS, to, kind: "INDIRECT", subtypes: ["AGGREGATION"], origins: ["SQL"] };

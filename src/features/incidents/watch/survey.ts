@@ -23,7 +23,8 @@ export interface Occasion {
   knownUntil: Micros;
 }
 
-const DATASETS_AT_ONCE = 250;
+/** What so few have read is garbage before the collector has had to move it. */
+const DATASETS_AT_ONCE = 80;
 const SWEPT_IN_A_ROUND = 2000;
 
 function endsOf(promises: DatasetPromises): Micros[] {
