@@ -1,3 +1,4 @@
+import { attached } from "./attached.js";
 import type { Column } from "./records.js";
 
 /** Spells a column as its dataset does: exactly if it can, else ignoring case. */
@@ -42,16 +43,11 @@ export class ColumnSpeller {
 
 export type ListedColumns = Pick<ColumnSpeller, "find" | "numberOf"> & { readonly names: readonly string[] };
 
-const spellers = new WeakMap<readonly Column[], ColumnSpeller>();
+const spellers = attached<readonly Column[], ColumnSpeller>();
 
 /** Shared by all who hold this list, so it learns nothing. */
 export function spellerOf(columns: readonly Column[]): ListedColumns {
-  let speller = spellers.get(columns);
-  if (!speller) {
-    speller = new ColumnSpeller(columns.map(({ name }) => name));
-    spellers.set(columns, speller);
-  }
-  return speller;
+  return spellers.get(columns) ?? spellers.set(columns, new ColumnSpeller(columns.map(({ name }) => name)));
 }
 
 /** The column that holds a nested field, or the column itself. */

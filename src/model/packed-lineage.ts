@@ -1,5 +1,6 @@
 import type { ColumnEdge, EdgeOrigin, Lineage, Source } from "./lineage.js";
 import { type Numerals, numberAt, numberCount, numeralsOf } from "./numerals.js";
+import { sharedName, sharing } from "./shared-values.js";
 
 /**
  * A lineage with each name and expression once, and its edges as numbers. It is stored so, and stays so in memory: an edge becomes
@@ -29,8 +30,6 @@ const NONE = -1;
 const CELLS_PER_EDGE = 4;
 /** Few lineages have more manners. One that is not among the last so many is listed again. */
 const MANNERS_COMPARED = 16;
-const MOST_SHARED = 20_000;
-const LONGEST_SHARED = 200;
 
 const PACKED = Symbol("packed edges");
 type PackedSource = Source & { [PACKED]?: PackedEdges };
@@ -79,20 +78,6 @@ function areSame(one: readonly string[], other: readonly string[]): boolean {
   return one.length === other.length && one.every((word, index) => word === other[index]);
 }
 
-/** Makes equal texts give one value in all lineages, which saves memory, and lets a walk find them in the processor's cache. */
-function sharing<Value>(make: (text: string) => Value): (text: string) => Value {
-  const known = new Map<string, Value>();
-  return (text) => {
-    const first = known.get(text);
-    if (first !== undefined) return first;
-    if (known.size >= MOST_SHARED) known.clear();
-    const value = make(text);
-    if (text.length <= LONGEST_SHARED) known.set(text, value);
-    return value;
-  };
-}
-
-const sharedName = sharing((name) => name);
 const sharedOrigins = sharing((words) => (words.match(/\w+/g) ?? []) as EdgeOrigin[]);
 const sharedManner = sharing((json): Manner => {
   const { kind, subtypes, origins, masking, byStar, picks } = JSON.parse(json) as Manner;

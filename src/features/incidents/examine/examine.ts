@@ -1,17 +1,19 @@
 import { environmentOfDataset } from "../../../graph/environments.js";
-import { type Dataset, datasetAt } from "../../../graph/read/assets.js";
+import type { Dataset } from "../../../graph/read/assets.js";
 import type { Reading } from "../../../graph/read/reading.js";
 import { columnList, describedBy, namesOf } from "../../../graph/store/datasets.js";
 import type { Row } from "../../../graph/store/store.js";
+import { flowGroup } from "../../../graph/walk/effective-lineage.js";
 import { flowsInto } from "../../../graph/walk/flows.js";
 import { GraphAt } from "../../../graph/walk/graph-at.js";
 import { PRODUCTION } from "../../../model/environments.js";
 import type { Key } from "../../../model/hash.js";
 import { compareText } from "../../../model/names.js";
-import { NO_OUTPUT, type Statement } from "../../../model/records.js";
-import { LAST, timeOf } from "../../../model/stamp.js";
+import { type DatasetRecord, NO_OUTPUT, type Statement } from "../../../model/records.js";
+import { timeOf } from "../../../model/stamp.js";
 import type { Micros } from "../../../model/time.js";
-import { VOLUMES_COMPARED, volumesBefore, type Written } from "../../changes/volumes.js";
+import type { DatasetHead } from "../../catalog/kinds.js";
+import { VOLUMES_COMPARED, volumesOf, type Written } from "../../changes/volumes.js";
 import { timeOfWrite } from "../../changes/writers.js";
 import type { Promises } from "../../promises/resolve.js";
 import { isRunReading } from "../../reads/reading-runs.js";
@@ -23,7 +25,7 @@ import { failureWithoutOutput } from "./job-failures.js";
 import { brokenContractOf, driftOf, hasChangedLately } from "./schemas.js";
 import { failedTestsOf } from "./tests.js";
 import { volumeJumpOf } from "./volume.js";
-import { freshnessOf, habitOf, WRITES_KEPT, writesOf } from "./writes.js";
+import { freshnessOf, habitOf, newestAmong, WRITES_KEPT, type WriteList, writeLists } from "./writes.js";
 
 /** A dataset's facts, and what tells whether a later change to it calls for another look. */
 export interface Examined extends DatasetFacts {
@@ -40,6 +42,12 @@ export interface Examined extends DatasetFacts {
 const TOUCHES_SEARCHED = 30;
 
 export const unexamined = (): Examined => ({ isWatched: false, follows: false, writes: [], volumes: [], findings: [] });
+
+/** Without the columns that only an unfinished or failed run has shown. */
+function settled(record: DatasetRecord): DatasetRecord {
+  const { history } = record;
+  return history.at(-1)?.provisional ? { ...record, history: history.filter(({ provisional }) => !provisional) } : record;
+}
 
 /** Reads what the graph says of single datasets. Those that are examined together share their calls to the store. */
 export class Examiner {
@@ -61,16 +69,17 @@ export class Examiner {
     const names = await namesOf(reading, key);
     const [record] = names;
     if (!record?.exists || record.members[0] !== key) return { ...unexamined(), isExamined: true };
-    const [dataset, environment, writes] = await Promise.all([
-      this.#settled(key),
+    const dataset = { key, namespace: record.namespace, name: record.name, record: settled(record) };
+    const [environment, lists] = await Promise.all([
       environmentOfDataset(reading, key),
-      writesOf(reading, key, WRITES_KEPT),
+      writeLists(reading, key, VOLUMES_COMPARED + 1),
     ]);
+    const writes = newestAmong(lists, WRITES_KEPT);
     const facts: Examined = {
       ...unexamined(),
       ...(await freshnessOf(reading, dataset, writes)),
       isExamined: true,
-      isWatched: environment === PRODUCTION && !dataset.state?.dropped,
+      isWatched: environment === PRODUCTION && !dataset.record.history.at(-1)?.dropped,
       hasSeveralWriters: record.writer === true,
       hasDbtPromises: describedBy(names).dbtPromises !== undefined,
     };
@@ -79,8 +88,9 @@ export class Examiner {
       Object.assign(facts, await habitOf(reading, key), { paceHoldsUntil: undefined });
     const promised = environment === PRODUCTION ? this.#promises?.datasets.get(key) : undefined;
     const [broken] = await Promise.all([
-      promised && brokenContractOf(reading, dataset, promised, facts.writes.at(-1), now),
-      facts.isWatched && this.#addFindings(facts, dataset, writes, evidence),
+      promised &&
+        this.#withColumns(dataset).then((whole) => brokenContractOf(reading, whole, promised, facts.writes.at(-1), now)),
+      facts.isWatched && this.#addFindings(facts, dataset, lists, evidence),
     ]);
     facts.findings = [...facts.findings, ...(broken ? [broken] : [])].filter(({ until = Infinity }) => until > now);
     return facts;
@@ -104,33 +114,26 @@ export class Examiner {
     if (record) shapes.learn(key, record, flows);
   }
 
-  /** Without the columns that only an unfinished or failed run has shown. */
-  async #settled(key: Key): Promise<Dataset> {
-    const dataset = await datasetAt(this.#reading, key);
-    if (!dataset.state?.provisional) return dataset;
-    const history = dataset.record.history.filter(({ provisional }) => !provisional);
-    const state = history.at(-1);
-    return {
-      ...dataset,
-      record: { ...dataset.record, history },
-      state,
-      columns: await columnList(this.#reading, state?.columns),
-    };
+  async #withColumns(head: DatasetHead): Promise<Dataset> {
+    const state = head.record.history.at(-1);
+    return { ...head, state, columns: await columnList(this.#reading, state?.columns) };
   }
 
   async #addFindings(
     facts: Examined,
-    dataset: Dataset,
-    writes: readonly Statement[],
+    dataset: DatasetHead,
+    lists: readonly WriteList[],
     evidence: readonly string[],
   ): Promise<void> {
     const [reading, now, { key }] = [this.#reading, this.#now, dataset];
+    const writes = newestAmong(lists, WRITES_KEPT);
     const touches = await this.#touches(key, evidence);
     const lastWrites = [...new Map(writes.map((write) => [write.job, write])).values()].filter(
       (write) => timeOfWrite(write) > now - LIFETIME,
     );
     const jumpOf = async (write: Statement): ReturnType<typeof volumeJumpOf> => {
-      const volumes = await volumesBefore(reading, write.job, key, LAST, VOLUMES_COMPARED + 1);
+      const group = flowGroup(write.job, key);
+      const volumes = await volumesOf(reading, key, lists.filter(([row]) => row?.group === group).flat(), touches);
       if (write.job === facts.job) facts.volumes = volumes;
       const isReplaced = writes.some((later) => later.stamp > write.stamp && (later.replaces || later.rebuilds));
       return isReplaced ? undefined : volumeJumpOf(reading, key, write, volumes);
@@ -138,7 +141,9 @@ export class Examiner {
     const [failure, tests, drift, jumps] = await Promise.all([
       failureOf(reading, key, writes, touches),
       failedTestsOf(reading, key, touches, now),
-      hasChangedLately(dataset.record, now) ? driftOf(reading, this.#graph, dataset, this.#promises, now) : undefined,
+      hasChangedLately(dataset.record, now)
+        ? this.#withColumns(dataset).then((whole) => driftOf(reading, this.#graph, whole, this.#promises, now))
+        : undefined,
       Promise.all(lastWrites.map(jumpOf)),
     ]);
     const lastRead = touches.findLast(({ value }) => isRunReading(value));

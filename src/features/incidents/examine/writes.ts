@@ -1,5 +1,5 @@
-import type { Dataset } from "../../../graph/read/assets.js";
 import type { Reading } from "../../../graph/read/reading.js";
+import type { Row } from "../../../graph/store/store.js";
 import { flowGroup } from "../../../graph/walk/effective-lineage.js";
 import { flowsInto } from "../../../graph/walk/flows.js";
 import { historyEnd } from "../../../graph/walk/observed-lineage.js";
@@ -11,28 +11,35 @@ import type { Statement } from "../../../model/records.js";
 import { isScheduled, type NextRun, nextRunOf, RUNS_FOR_RHYTHM } from "../../../model/rhythm.js";
 import { timeOf } from "../../../model/stamp.js";
 import type { Micros } from "../../../model/time.js";
-import { kindOf } from "../../catalog/kinds.js";
+import { type DatasetHead, kindOf } from "../../catalog/kinds.js";
 import { wasEnded } from "../../changes/stopped-jobs.js";
 import { timeOfWrite } from "../../changes/writers.js";
 import type { DatasetFacts } from "../findings.js";
 
 export const WRITES_KEPT = 4;
 
+export type WriteList = Row<"statements" | "bareWrites">[];
+
 export type Freshness = Pick<DatasetFacts, "follows" | "writes" | "job" | "habit" | "paceHoldsUntil" | "knownUntil">;
 
 /** The newest completed writes of each job that has written a dataset, all together and oldest first. */
 export async function writesOf(reading: Reading, dataset: Key, limit: number): Promise<Statement[]> {
-  const rows = await Promise.all(
+  return newestAmong(await writeLists(reading, dataset, limit), limit);
+}
+
+/** Two lists for each job, with sources and without, newest first. */
+export async function writeLists(reading: Reading, dataset: Key, limit: number): Promise<WriteList[]> {
+  return Promise.all(
     (await flowsInto(reading, dataset)).flatMap(({ job }) =>
       (["statements", "bareWrites"] as const).map((table) =>
         reading.scan(table, { group: flowGroup(job, dataset), descending: true, limit }),
       ),
     ),
   );
-  return rows
-    .flat()
-    .map(({ value }) => value)
-    .sort((a, b) => compareText(a.stamp, b.stamp));
+}
+
+export function newestAmong(lists: readonly WriteList[], limit: number): Statement[] {
+  return lists.flatMap((rows) => rows.slice(0, limit).map(({ value }) => value)).sort((a, b) => compareText(a.stamp, b.stamp));
 }
 
 /** No schedule is missed before a little more than the shortest of the last waits has passed. */
@@ -46,7 +53,7 @@ function waitsBetween(times: readonly Micros[]): Micros[] {
 }
 
 /** When it was written, and whether it needs to be. */
-export async function freshnessOf(reading: Reading, dataset: Dataset, recent: readonly Statement[]): Promise<Freshness> {
+export async function freshnessOf(reading: Reading, dataset: DatasetHead, recent: readonly Statement[]): Promise<Freshness> {
   const newest = recent.at(-1);
   if (!newest) {
     const stated = (await flowsInto(reading, dataset.key)).flatMap(({ head }) => head?.statements ?? []);
