@@ -4,6 +4,7 @@ import type { Key } from "../../model/hash.js";
 import { type Lineage, type Outlined, outlineOf } from "../../model/lineage.js";
 import { once } from "../../model/once.js";
 import { compacted, edgeCount } from "../../model/packed-lineage.js";
+import { sharedColumn } from "../../model/shared-values.js";
 import type { Address, Range, Row, Store } from "./store.js";
 import type { ContentTable, TableName, Tables } from "./tables.js";
 
@@ -159,12 +160,17 @@ export class Records {
     const row = this.#getter(table).load(address);
     if (!cache) return row;
     return row.then((stored) => {
-      const value = stored && table === "lineages" ? compacted(stored as Lineage) : stored;
+      const value = stored && forKeeping(table, stored);
       const id = rowId(table, address.group, address.order);
       if (!cache.has(id) && (value !== undefined || cache === this.caches.rows)) cache.set(id, { value });
       return value;
     });
   }
+}
+
+function forKeeping(table: TableName, value: unknown): unknown {
+  if (table === "columnLists") return (value as Tables["columnLists"]).map(sharedColumn);
+  return table === "lineages" ? compacted(value as Lineage) : value;
 }
 
 /** What is left of a range once the row at `order` has been read. */
