@@ -12,23 +12,35 @@ import { generateWarehouse } from "../warehouse/warehouse.js";
 import { QUESTIONS } from "./queries.js";
 
 const REPEATED_DAYS = 3;
+/** One round of either system can be a fifth faster or slower than the next. */
+const ROUNDS = 3;
 const QUESTIONS_ASKED = 80;
 const WARM_UP_SHARE = 0.25;
 const NO_MARQUEZ =
   "Marquez is not measured: its server, `io.github.marquezproject:marquez-api`, could not be fetched with Maven.";
 
+const medianRound = (rounds) => rounds.toSorted((a, b) => a.queryable - b.queryable)[rounds.length >> 1];
+
 /** What every system goes through, alone on the machine: the same events, then the same questions. */
 function trial({ peerDatasets: datasets, seed }, start) {
   return withScope(async (scope) => {
     const system = await start(scope);
-    const warehouse = generateWarehouse({ datasets, seed });
-    const figures = {
-      warmUp: await warmUp(system, { datasets, seed }, ROUNDS_TO_WARM_A_JVM),
-      new: await deliver(system, eventsOf(warehouse, { from: 0 })),
-      repeats: await deliver(system, eventsOf(warehouse, { from: 1, count: REPEATED_DAYS })),
-    };
+    const figures = { warmUp: await warmUp(system, { datasets, seed }, ROUNDS_TO_WARM_A_JVM), rounds: [] };
+    const warehouses = Array.from({ length: ROUNDS }, (_, at) =>
+      generateWarehouse({ datasets, seed: seed + ROUNDS_TO_WARM_A_JVM + 1 + at, database: `dw${at}` }),
+    );
+    for (const warehouse of warehouses)
+      figures.rounds.push({
+        new: await deliver(system, eventsOf(warehouse, { from: 0 })),
+        repeats: await deliver(system, eventsOf(warehouse, { from: 1, count: REPEATED_DAYS })),
+      });
+    for (const kind of ["new", "repeats"]) figures[kind] = medianRound(figures.rounds.map((round) => round[kind]));
     for (const [kind, shape] of Object.entries(QUESTIONS)) {
-      const questions = questionsOf(warehouse, { ...shape, deepest: MAX_DEPTH, count: Math.min(QUESTIONS_ASKED, datasets) });
+      const questions = questionsOf(warehouses.at(-1), {
+        ...shape,
+        deepest: MAX_DEPTH,
+        count: Math.min(QUESTIONS_ASKED, datasets),
+      });
       const times = await timeAfterWarmUp(questions, (question) => system[kind](question), WARM_UP_SHARE);
       figures[kind] = { questions: times.length, p50: median(times), p95: percentile(times, 95) };
     }

@@ -7,12 +7,18 @@ import { packLineage } from "../model/packed-lineage.js";
 import { RecentSet } from "./recent-set.js";
 
 const KEYS_OF_A_TABLE = 30_000;
+/** Enough that a step finds the facets and columns of its own entries, though they were stored as it began. */
+const CACHED_FOR_AN_ENTRY = 100;
 
 /** The content that one worker has made. It is named by its hash, so it can be stored at any time, by anybody, and twice. */
 export class Contents {
-  readonly cache: RowCache = createContentCache(40_000);
+  readonly cache: RowCache;
   readonly #stored = new Map(CONTENT_TABLES.map((table) => [table as TableName, new RecentSet(KEYS_OF_A_TABLE)]));
   readonly #unsaved = new Map<string, Change>();
+
+  constructor(entriesInAStep: number) {
+    this.cache = createContentCache(entriesInAStep * CACHED_FOR_AN_ENTRY);
+  }
 
   readonly keep = <T extends ContentTable>(table: T, value: Tables[T]): Key => {
     const json = JSON.stringify(table === "lineages" ? packLineage(value as Lineage) : value);

@@ -142,7 +142,7 @@ export class Deriver {
     ]);
     // The generation may be that of a rebuild which is still emptying the tables, and would remove a part of what is saved.
     if ((await store.counter(GRAPH_REVISION)) !== revision) return undefined;
-    const workshop = new Workshop(this.#parts, { id: randomUUID(), naming, generation });
+    const workshop = new Workshop(this.#parts, { id: randomUUID(), naming, generation, entriesInAStep: this.#mostEntries });
     const setAside = new Set(letters.flatMap(({ value }) => (value.work ? workId(value.work) : [])));
     const run = this.#options.crew?.sharing(workshop) ?? workshop.run;
     return { workshop, run, revision, setAside, rounds: new Map(), gatherUntil: 0 };

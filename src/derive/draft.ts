@@ -3,6 +3,7 @@ import type { SqlReading } from "../graph/read/reading.js";
 import { createRowCache, type RowCache, rowId, SHARED_TABLES } from "../graph/store/records.js";
 import type { Change, Range, Row, Store } from "../graph/store/store.js";
 import type { TableName, Tables } from "../graph/store/tables.js";
+import { flowOfGroup } from "../graph/walk/effective-lineage.js";
 import { compareText } from "../model/names.js";
 import type { NamingRules } from "../model/naming.js";
 import { once } from "../model/once.js";
@@ -28,10 +29,10 @@ export interface Memory {
 }
 
 /** It holds what about 30,000 jobs need. Beyond that, the SQL of those that ran longest ago is read again. */
-export function createMemory(naming: NamingRules): Memory {
+export function createMemory(naming: NamingRules, entriesInAStep = 400): Memory {
   return {
     rows: createRowCache(12_000),
-    contents: new Contents(),
+    contents: new Contents(entriesInAStep),
     results: new LRUCache({ maxSize: 80_000, sizeCalculation: () => 1 }),
     passing: new LRUCache({ max: 4000 }),
     done: new RecentSet(100_000),
@@ -89,7 +90,8 @@ export class Draft extends RecordsWithContents {
     const written = own.filter(({ value }) => value !== undefined) as unknown as Row<T>[];
     const newest = descending && limit === 1 && written.find(({ order }) => order === end);
     if (newest) return [newest];
-    const stored = await super.scan(table, { ...range, limit: limit && limit + own.length - written.length });
+    const asked = { ...range, limit: limit && limit + own.length - written.length };
+    const stored = this.#isOfNewRecord(table, group) ? [] : await super.scan(table, asked);
     this.memory.ends.noteScan(table, range, stored, () => this.#unstored(table, { group }));
     if (own.length === 0) return stored;
     const changed = new Set(own.map(({ order }) => order));
@@ -139,6 +141,13 @@ export class Draft extends RecordsWithContents {
   /** Its own, and the content that they may point to. */
   changes(): Change[] {
     return this.memory.contents.unsaved().concat(this.rowChanges.all());
+  }
+
+  /** The store has no rows yet for a dataset or a job that it does not have. */
+  #isOfNewRecord(table: TableName, group: string): boolean {
+    if (table === "touches") return this.hasMade("datasets", group);
+    if (table === "declarations") return this.hasMade("jobs", group);
+    return (table === "statements" || table === "bareWrites") && this.hasMade("jobs", flowOfGroup(group)[0]);
   }
 
   #unstored(table: TableName, range: Range): Change[] {

@@ -95,6 +95,14 @@ describeEachMode("three workers", (mode) => {
 });
 
 describe("a step", () => {
+  test("reads once the SQL of a first run that reads its own output", async ({ onTestFinished }) => {
+    const [graph, s] = [await graphIn(sqliteStorePlace(), onTestFinished), new Stage()];
+    const sql = "DELETE FROM b WHERE id > 0; INSERT INTO b SELECT * FROM a";
+    s.run("refill", { at: time(1), sql, inputs: [s.table("a", "id amount")], outputs: [s.table("b", "id total")] });
+    await graph.load(textsOf(s));
+    expect([graph.sql.analyze.mock.calls.length, await sourcesOf(graph, s, "b.total")]).toEqual([1, ["a.amount"]]);
+  });
+
   test.for(["ends", "fails"])(
     "goes on without SQL that takes long, until its reading %s",
     async (outcome, { onTestFinished }) => {

@@ -133,7 +133,7 @@ async function planOf(draft: Draft, merged: MergedEvent, shape: Key): Promise<Pl
       [...binding.ambiguousWrites],
       [...binding.statedSources],
     ),
-    needs: trimmed(bound.filter((key) => read.has(key) || !givesFullSchema(merged, key))),
+    needs: trimmed(bound.filter((key) => read.has(key) || !fullSchemaGiven(merged, key))),
     written: trimmed([...merged.outputs.keys(), ...binding.writes.values()]),
     remade: trimmed([...binding.writes.values()].filter((key) => !binding.reused.includes(key))),
     guesses: guesses.size > 0 ? guesses : NO_GUESSES,
@@ -151,9 +151,9 @@ async function spellingsOf(draft: Draft, datasets: readonly Key[]): Promise<stri
   return (await Promise.all(datasets.map((key) => draft.once(`spelling|${key}`, () => spellingOf(key))))).join("");
 }
 
-function givesFullSchema({ outputs }: MergedEvent, dataset: Key): boolean {
+function fullSchemaGiven({ outputs }: MergedEvent, dataset: Key): SchemaState | undefined {
   const schema = outputs.get(dataset)?.schema;
-  return schema !== undefined && !schema.partial;
+  return schema && !schema.partial ? { columns: schema.columns, complete: true } : undefined;
 }
 
 async function columnsKnown(draft: Draft, key: Key, { merged, plan, moment }: Planned): Promise<SchemaState | undefined> {
@@ -167,5 +167,6 @@ async function columnsKnown(draft: Draft, key: Key, { merged, plan, moment }: Pl
   const atStart = await afterObservation(draft, stateBefore(past.history, bound), own);
   if (plan.remade.includes(key)) return atStart;
   const lender = leadsBack ? independentHistoryOf(past) : past.history;
-  return listToRead(atStart, () => lender.slice(statesBefore(lender, bound)));
+  // Likewise it will hold the schema that the run gives an output which it also reads, as a MERGE does.
+  return listToRead(atStart, () => lender.slice(statesBefore(lender, bound))) ?? fullSchemaGiven(merged, key);
 }

@@ -22,6 +22,7 @@ export interface Session {
   id: string;
   naming: NamingRules;
   generation: number;
+  entriesInAStep: number;
 }
 
 /** Does the tasks of one session on this worker, and stores the content that they make. */
@@ -35,7 +36,7 @@ export class Workshop {
 
   constructor(parts: WorkshopParts, session: Session) {
     this.session = session;
-    this.memory = createMemory(session.naming);
+    this.memory = createMemory(session.naming, session.entriesInAStep);
     this.#parts = parts;
   }
 
