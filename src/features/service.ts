@@ -22,6 +22,8 @@ const SETTLE_MILLISECONDS = 5000;
 const STALLED_MILLISECONDS = 10_000;
 const LONGEST_LOGGING_MILLISECONDS = 50_000;
 const POLL_MILLISECONDS = 10;
+/** At about a kilobyte each. */
+const SHARED_ROWS = 30_000;
 
 /** What holds for one revision of the graph. */
 interface GraphState {
@@ -107,7 +109,7 @@ export class GraphService {
 
   async read(allowance?: Allowance, { limits = {}, isBlind, isForCheck }: Sight = {}): Promise<Reading> {
     const { progress, revision, setAside, pendingEvents } = await this.#backlog(await this.buffered());
-    if (this.#rows?.revision !== revision) this.#rows = { revision, cache: createRowCache() };
+    if (this.#rows?.revision !== revision) this.#rows = { revision, cache: createRowCache(SHARED_ROWS) };
     const caches = { rows: this.#rows.cache, content: this.#content };
     const whole: ReadingParts = {
       store: progress.clearing ? withoutGraph(this.store) : this.store,

@@ -68,6 +68,10 @@ export class EnvironmentScope {
     this.#admitsAll = wanted === ALL_ENVIRONMENTS;
   }
 
+  get admitsAll(): boolean {
+    return this.#admitsAll;
+  }
+
   /** The readers of a dataset that are followed. From a dataset outside production, those of its own environment always are. */
   admitted<Reader extends Pick<Flow, "job" | "output">>(source: Key, readers: Reader[]): Reader[] | Promise<Reader[]> {
     return this.#admitsAll ? readers : this.#choose(source, readers);

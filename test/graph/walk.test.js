@@ -87,6 +87,24 @@ describe("a walk of columns", () => {
       { seed: 1, numRuns: 200 },
     ));
 
+  test("finds the same nodes and gaps when no edge is asked for", () =>
+    fc.assert(
+      fc.asyncProperty(
+        lists,
+        fc.array(job, { minLength: 3 }),
+        column,
+        options,
+        fc.boolean(),
+        async (all, jobs, root, given, isUp) => {
+          const graph = graphOf(all, jobs);
+          const asked = { ...given, direction: isUp ? "upstream" : "downstream" };
+          const found = async (more) => told(await walk(graph, [graph.asset("k0", root)], { ...asked, ...more }));
+          expect(await found({ withoutHops: true })).toEqual({ ...(await found()), hops: [] });
+        },
+      ),
+      { seed: 1, numRuns: 200 },
+    ));
+
   test("reaches a column once, however it is spelled, and gives only the edges between those that fit", async () => {
     const direct = (from, to) => ({ from, to, kind: "DIRECT" });
     const graph = graphOf(

@@ -61,4 +61,15 @@ describe("a compiled query", () => {
     // A directive sends a query to the interpreter.
     expect(compiled).toEqual(await replyTo(`{ ... @skip(if: false) { ${selection} } }`));
   });
+
+  it("has a walk's edges however they are asked for", async () => {
+    const walked = async (selection, fragment = "") =>
+      (await server.client.reply(`{ upstream(of: ${ARGUMENTS.of}) { ${selection} } } ${fragment}`)).data.upstream.found;
+    const edges = "found: edges { kind }";
+    const plain = await walked(edges);
+    expect(plain.length).toBeGreaterThan(0);
+    expect(await walked(`... { ... on Lineage { ${edges} } }`)).toEqual(plain);
+    expect(await walked("...A", `fragment A on Lineage { ...B } fragment B on Lineage { ${edges} }`)).toEqual(plain);
+    expect(await walked(`nodes { depth } } upstream(of: ${ARGUMENTS.of}) { ${edges}`)).toEqual(plain);
+  });
 });

@@ -1,10 +1,11 @@
 import { type Asset, assetOf, type Dataset } from "../../graph/read/assets.js";
 import type { Reading } from "../../graph/read/reading.js";
 import { blankRecord, columnList } from "../../graph/store/datasets.js";
-import { edgesFrom, gapsBelow, gapsBelowDataset, names, sourceIn } from "../../graph/walk/column-steps.js";
+import { ColumnIndex } from "../../graph/walk/column-index.js";
+import { concerns, gapsBelow, gapsBelowDataset, sourceIn } from "../../graph/walk/column-steps.js";
 import { type Gap, gapOf } from "../../graph/walk/completeness.js";
 import type { Key } from "../../model/hash.js";
-import type { Lineage, LineageGap } from "../../model/lineage.js";
+import type { Lineage } from "../../model/lineage.js";
 import { type Numerals, numeralsOf } from "../../model/numerals.js";
 import { sharedName } from "../../model/shared-values.js";
 import type { Builder, Sketch } from "../catalog/sketches.js";
@@ -22,7 +23,8 @@ export const WHOLE = 0;
 export const READ = -1;
 
 /** A dataset, and a link that reads it. `unseen` says why the readers of the output cannot be known. */
-export type Use = { source: Sketch; read: EndRead } | { source: Sketch; build: Builder; output: Sketch; unseen?: string };
+export type Use = { source: Sketch; read: EndRead } | Build;
+type Build = { source: Sketch; build: Builder; output: Sketch; unseen?: string };
 
 interface Doubt {
   from: number;
@@ -87,19 +89,28 @@ export function mayNeedAnyway(use: Use): boolean {
 
 export function waysOfWhole(use: Use): Ways {
   if (!mayNeedAnyway(use)) return WHOLE_TO_WHOLE;
-  const { lineage } = "read" in use ? use.read : use.build;
-  return waysOf(use, lineage, [assetOf(datasetOf(use.source, NONE))], NONE);
+  if ("read" in use) return waysToRead(use.read, use.read.lineage, [assetOf(datasetOf(use.source, NONE))]);
+  return {
+    ...WHOLE_TO_WHOLE,
+    doubtful: doubtsAbout(use, use.build.lineage, true).map((gap) => ({ from: WHOLE, to: READ, gap })),
+  };
 }
 
 async function columnWays(reading: Reading, { use, unlisted, source: { columns }, output }: Question): Promise<Ways> {
   const lineage = await reading.content("lineages", ("read" in use ? use.read : use.build).lineageKey);
-  const source = datasetOf(use.source, columns);
-  const assets = (unlisted ?? columns).map((column) => assetOf(source, column));
-  return waysOf(use, lineage, assets, output?.columns ?? NONE);
-}
-
-function waysOf(use: Use, lineage: Lineage, assets: readonly Asset[], outputColumns: readonly string[]): Ways {
-  return "read" in use ? waysToRead(use.read, lineage, assets) : waysToOutput(use, lineage, assets, outputColumns);
+  const asked = unlisted ?? columns;
+  // Most names are spelled as they are listed, and need no asset to be matched.
+  let dataset: Dataset | undefined;
+  const assetAt = (place: number): Asset => {
+    dataset ??= datasetOf(use.source, columns);
+    return assetOf(dataset, asked[place]);
+  };
+  if (!("read" in use)) return waysToOutput(use, lineage, asked, assetAt, output?.columns ?? NONE);
+  return waysToRead(
+    use.read,
+    lineage,
+    asked.map((_, place) => assetAt(place)),
+  );
 }
 
 function waysToRead(link: EndRead, lineage: Lineage, assets: readonly Asset[]): Ways {
@@ -116,41 +127,54 @@ function waysToRead(link: EndRead, lineage: Lineage, assets: readonly Asset[]): 
   return { sure: numeralsOf(sure), doubtful: trimmed(doubtful), unlisted: NONE };
 }
 
+/** Why the source may be needed whatever becomes of the output. */
+function doubtsAbout({ source: { key }, build: link, unseen }: Build, lineage: Lineage, isUsed: boolean): Gap[] {
+  const source = sourceIn(lineage, key);
+  const doubts = source ? gapsBelowDataset(lineage, source).map((gap) => gapOf({ link, gap })) : [];
+  return unseen && isUsed ? [...doubts, { kind: "UNKNOWN_DATASET", message: unseen, datasetKey: key }] : doubts;
+}
+
 function waysToOutput(
-  { source: { key }, build: link, output, unseen }: Extract<Use, { build: Builder }>,
+  use: Build,
   lineage: Lineage,
-  assets: readonly Asset[],
+  asked: readonly string[],
+  assetAt: (place: number) => Asset,
   outputColumns: readonly string[],
 ): Ways {
-  const ways = { sure: [] as number[], doubtful: [] as Doubt[], unlisted: [] as string[] };
-  const source = sourceIn(lineage, key);
+  const source = sourceIn(lineage, use.source.key);
   if (!source) return NO_WAYS;
+  const [sure, doubtful, unlisted]: [number[], Doubt[], string[]] = [[], [], []];
   let target: Dataset | undefined;
-  const places = new Map(outputColumns.map((column, index) => [column, 1 + index]));
+  const places = new Map<string, number>();
+  for (let index = 0; index < outputColumns.length; index++) places.set(outputColumns[index] as string, 1 + index);
   const placeOf = (column: string | null): number => {
     if (column === null) return WHOLE;
     const known = places.get(column);
     if (known !== undefined) return known;
-    target ??= datasetOf(output, outputColumns);
-    const place = places.get(assetOf(target, column).column ?? column) ?? outputColumns.length + ways.unlisted.push(column);
+    target ??= datasetOf(use.output, outputColumns);
+    const place = places.get(assetOf(target, column).column ?? column) ?? outputColumns.length + unlisted.push(column);
     places.set(column, place);
     return place;
   };
-  const told = (gap: LineageGap): Gap => gapOf({ link, gap });
-  const doubts = gapsBelowDataset(lineage, source).map(told);
-  const ofUnseen: Gap[] = unseen ? [{ kind: "UNKNOWN_DATASET", message: unseen, datasetKey: key }] : [];
-  for (const [from, asset] of assets.entries()) {
-    const isWhole = asset.column === undefined;
-    const edges = isWhole ? NONE : edgesFrom(source, asset);
-    const gaps = isWhole ? NONE : gapsBelow(lineage, source, asset);
-    // A column that the job names and hands on to no other, as in an ORDER BY, is needed if the output is.
-    const isForWhole = isWhole || (edges.length === 0 && names(source, asset));
-    if (isForWhole) ways.sure.push(from, WHOLE);
-    for (const { to } of edges) ways.sure.push(from, placeOf(to));
-    for (const gap of gaps)
-      ways.doubtful.push({ from, to: placeOf(typeof gap.reach === "object" ? gap.reach.column : null), gap: told(gap) });
-    for (const gap of doubts) ways.doubtful.push({ from, to: READ, gap });
-    if (isForWhole || edges.length + gaps.length > 0) for (const gap of ofUnseen) ways.doubtful.push({ from, to: READ, gap });
+  const index = new ColumnIndex(asked);
+  const concerned = (name: string): number[] =>
+    index.positionsOf(name).filter((from) => name === asked[from] || concerns(name, assetAt(from)));
+  const used = new Set<number>();
+  const pass = (from: number, to: string | null): void => {
+    used.add(from);
+    sure.push(from, placeOf(to));
+  };
+  for (const edge of source.edges) for (const from of concerned(edge.from)) pass(from, edge.to);
+  for (const from of source.copied ? asked.keys() : NONE) if (!used.has(from)) pass(from, assetAt(from).column ?? null);
+  // A column that the job names and hands on to no other, as in an ORDER BY, is needed if the output is.
+  for (const name of source.named) for (const from of concerned(name)) if (!used.has(from)) pass(from, null);
+  for (const from of mayNeedAnyway(use) ? asked.keys() : NONE) {
+    const gaps = gapsBelow(lineage, source, assetAt(from));
+    for (const gap of gaps) {
+      const to = placeOf(typeof gap.reach === "object" ? gap.reach.column : null);
+      doubtful.push({ from, to, gap: gapOf({ link: use.build, gap }) });
+    }
+    for (const gap of doubtsAbout(use, lineage, used.has(from) || gaps.length > 0)) doubtful.push({ from, to: READ, gap });
   }
-  return { sure: numeralsOf(ways.sure), doubtful: trimmed(ways.doubtful), unlisted: trimmed(ways.unlisted) };
+  return { sure: numeralsOf(sure), doubtful: trimmed(doubtful), unlisted: trimmed(unlisted) };
 }

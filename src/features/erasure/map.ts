@@ -60,9 +60,9 @@ export async function erasureMap(reading: Reading, { of, tables }: MapRequest, s
   const tagged = groupedBy(tags, ({ asset }) => asset.dataset.key);
   const needed = new Set(sites.flatMap((site) => findingColumns(site.columns, identifiers).map(({ identifier }) => identifier)));
   const live = groupedBy([...keys.live.keys()], (index) => keys.live[index]?.key);
-  // A warehouse has the same columns in many tables.
-  const verdicts = new Map<string, boolean>();
-  const isPersonal = (column: Column): boolean => once(verdicts, JSON.stringify(column), () => seemsPersonal(column));
+  // A warehouse has the same columns in many tables, whose lists share them.
+  const verdicts = new Map<Column, boolean>();
+  const isPersonal = (column: Column): boolean => once(verdicts, column, () => seemsPersonal(column));
   const placeOf = async ({ dataset, columns, doubt, rule = { action: "DELETE" } }: Site): Promise<Place> => {
     const [owners, storage, passages] = await Promise.all([
       ownersOf(reading, graph, dataset),

@@ -10,11 +10,12 @@ const RESULTS_AT_ONCE = 50;
 const USUAL_ROOM = 60_000;
 
 interface ShelfRules<Subject, Value> {
-  /** It may not depend on the time, and nobody may change its result. */
-  work(reading: Reading, subject: Subject): Promise<Value>;
+  /**
+   * It may not depend on the time, and nobody may change its result. With the basis `dataset`, it gives `restsOn` the jobs whose
+   * records it has read too.
+   */
+  work(reading: Reading, subject: Subject, restsOn: (jobs: readonly Key[]) => void): Promise<Value>;
   basis: Basis;
-  /** For the basis `dataset`: the jobs whose records it has read too. */
-  jobsOf?(value: Value): readonly Key[];
   /** False for a result that rests on more. */
   lasts?(value: Value, subject: Subject): boolean;
   /** By default, the subject itself. */
@@ -33,7 +34,7 @@ export class Shelf<Subject, Value> {
   readonly #loaders = attached<Reading, DataLoader<Subject, Value, string>>();
 
   constructor(rules: ShelfRules<Subject, Value>) {
-    this.#rules = { jobsOf: () => [], lasts: () => true, idOf: String, room: USUAL_ROOM, weightOf: () => 1, ...rules };
+    this.#rules = { lasts: () => true, idOf: String, room: USUAL_ROOM, weightOf: () => 1, ...rules };
   }
 
   get(reading: Reading, subject: Subject): Promise<Value> {
@@ -44,7 +45,7 @@ export class Shelf<Subject, Value> {
   }
 
   async getAll(reading: Reading, subjects: readonly Subject[]): Promise<Value[]> {
-    const { work, basis, lasts, jobsOf, idOf, room, weightOf } = this.#rules;
+    const { work, basis, lasts, idOf, room, weightOf } = this.#rules;
     const stock = await stockOf(reading);
     const kept = stock.entriesOf(this, basis, () => new Entries(room, weightOf));
     const values: Value[] = [];
@@ -64,11 +65,12 @@ export class Shelf<Subject, Value> {
       const batch = stock.lentTo(reading.apart());
       const results = missing.map(async (index) => {
         const subject = subjects[index] as Subject;
-        const value = await work(batch, subject);
+        const jobs: Key[] = [];
+        const value = await work(batch, subject, (more) => jobs.push(...more));
         values[index] = value;
         // Another request may have heard of a change to what this one had read by then.
         if ((basis !== "content" && turn !== stock.turn) || !lasts(value, subject)) return;
-        if (kept.add(idOf(subject), value)) for (const job of jobsOf(value)) stock.restsOnJob(idOf(subject), job);
+        if (kept.add(idOf(subject), value)) for (const job of jobs) stock.restsOnJob(idOf(subject), job);
       });
       await Promise.all(results);
     }

@@ -1,3 +1,4 @@
+import { type GraphQLResolveInfo, Kind, type SelectionSetNode } from "graphql";
 import { requireEnvironment } from "../../graph/environments.js";
 import { jobByKey } from "../../graph/read/find.js";
 import type { Edge } from "../../graph/walk/edges.js";
@@ -14,10 +15,20 @@ export type EdgeModel = Edge;
 
 const DEFAULT_MAX_NODES = 10_000;
 
+/** Whether a field of the result is asked for, under any alias or directive. Any fragment of the request counts as spread there. */
+function maySelect(name: string, { fieldNodes, fragments }: GraphQLResolveInfo): boolean {
+  const has = ({ selectionSet }: { selectionSet?: SelectionSetNode }): boolean =>
+    selectionSet?.selections.some((one) =>
+      one.kind === Kind.FIELD ? one.name.value === name : one.kind === Kind.INLINE_FRAGMENT && has(one),
+    ) ?? false;
+  return fieldNodes.some(has) || Object.values(fragments).some(has);
+}
+
 async function lineage(
   direction: WalkOptions["direction"],
   { of, scope }: QueryUpstreamArgs,
   context: Context,
+  info: GraphQLResolveInfo,
 ): Promise<LineageAnswer> {
   const reading = await context.read();
   return lineageOf(reading, of, {
@@ -27,14 +38,15 @@ async function lineage(
     asOf: scope?.asOf ?? undefined,
     activeSince: scope?.activeSince ?? undefined,
     indirect: scope?.indirect,
+    withoutHops: !maySelect("edges", info),
     maxNodes: scope?.maxNodes ?? DEFAULT_MAX_NODES,
   });
 }
 
 export const lineageResolvers: Resolvers = {
   Query: {
-    upstream: (_root, args, context) => lineage("upstream", args, context),
-    downstream: (_root, args, context) => lineage("downstream", args, context),
+    upstream: (_root, args, context, info) => lineage("upstream", args, context, info),
+    downstream: (_root, args, context, info) => lineage("downstream", args, context, info),
   },
   Edge: {
     job: async ({ jobKey, to }, _args, context) => jobByKey(await context.read(), jobKey, to.dataset.asOf),

@@ -19,7 +19,7 @@ import { currentTests, jobsAmong, touchesWithTests } from "../catalog/current-te
 import { pageOfFindingsByKey } from "../catalog/dataset-pages.js";
 import { BUILDERS, ownersOf, SKETCHES, type Sketch } from "../catalog/sketches.js";
 import { HeldGraph } from "../held-rows/graph.js";
-import { Shelf, trimmed } from "../kept/shelf.js";
+import { Shelf } from "../kept/shelf.js";
 
 export type ShortfallKind = "NO_OWNER" | "NO_DESCRIPTION" | "UNKNOWN_COLUMN_LINEAGE" | "STALE" | "FAILING_TESTS";
 
@@ -46,7 +46,7 @@ const DAY = 24 * 3600 * 1e6;
 const RECENT_TOUCHES = 200;
 const RHYTHM_WRITES = { least: 4, most: 11 };
 
-const FAILING_TESTS = new Shelf({ work: failingTests, basis: "dataset", jobsOf: ({ jobs }) => jobs });
+const FAILING_TESTS = new Shelf({ work: failingTests, basis: "dataset" });
 
 /** The messages of the gaps that hide where a dataset's columns come from, today or for rows that it still holds. */
 export const COLUMN_LINEAGE_GAPS = new Shelf({ work: columnLineageGaps, basis: "dataset" });
@@ -57,7 +57,7 @@ const CHECKS: Record<ShortfallKind, (subject: Subject) => Promise<string | undef
   NO_DESCRIPTION: async ({ sketch }) => (sketch.isDescribed ? undefined : "It has no description."),
   UNKNOWN_COLUMN_LINEAGE: ({ reading, sketch }) => COLUMN_LINEAGE_GAPS.get(reading, sketch.key),
   STALE: staleness,
-  FAILING_TESTS: async ({ reading, sketch }) => (await FAILING_TESTS.get(reading, sketch.key)).message,
+  FAILING_TESTS: ({ reading, sketch }) => FAILING_TESTS.get(reading, sketch.key),
 };
 
 async function columnLineageGaps(reading: Reading, key: Key): Promise<string | undefined> {
@@ -133,13 +133,11 @@ async function newestWrites({ reading, sketch: { key } }: Subject): Promise<Micr
   return [...new Set(writes.map(({ order }) => timeOf(order)))].sort((a, b) => b - a).slice(0, RHYTHM_WRITES.most);
 }
 
-async function failingTests(reading: Reading, key: Key): Promise<{ message?: string; jobs: readonly Key[] }> {
+async function failingTests(reading: Reading, key: Key, restsOn: (jobs: Key[]) => void): Promise<string | undefined> {
   const touches = await touchesWithTests(reading, key, RECENT_TOUCHES);
   const failures = (await currentTests(reading, touches))
     .filter(({ success }) => !success)
     .map(({ assertion, column }) => (column ? `${assertion} on ${column}` : assertion));
-  return {
-    message: failures.length > 0 ? `Failing: ${sortedUnique(failures).join(", ")}.` : undefined,
-    jobs: trimmed(jobsAmong(touches)),
-  };
+  restsOn(jobsAmong(touches));
+  return failures.length > 0 ? `Failing: ${sortedUnique(failures).join(", ")}.` : undefined;
 }

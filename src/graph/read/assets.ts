@@ -28,10 +28,14 @@ export interface Asset extends Name {
   column?: string;
 }
 
-/** Today's datasets are shared by all requests, and their assets with them, until the graph changes. */
+/** Those that have been read. They are shared by all requests, and their assets with them, until the graph changes. */
+export function todaysDatasets(reading: Reading): Map<Key, Dataset> {
+  return reading.shared("today's datasets", () => new Map<Key, Dataset>());
+}
+
 export function datasetAt(reading: Reading, key: Key, asOf?: Micros): Promise<Dataset> {
   if (asOf !== undefined) return loadDataset(reading, key, asOf);
-  const today = reading.shared("today's datasets", () => new Map<Key, Dataset>());
+  const today = todaysDatasets(reading);
   const known = today.get(key);
   return known ? Promise.resolve(known) : loadDataset(reading, key, undefined).then((loaded) => once(today, key, () => loaded));
 }

@@ -21,12 +21,16 @@ export class Follower {
     this.#options = options;
   }
 
-  /** Gives the new stops. Leads from the last depth only tell whether there was more to find. */
-  follow(leads: readonly Lead[], isLastDepth: boolean): Stop[] {
-    const before = this.stops.length;
-    for (const lead of leads) this.#cross(lead, isLastDepth ? 0 : this.#options.maxNodes);
-    if (!isLastDepth) this.#followed.push(leads);
-    return this.stops.slice(before);
+  /** Leads from the last depth only tell whether there was more to find. */
+  follow(leads: readonly Lead[], isLastDepth: boolean): void {
+    const { maxNodes, withoutHops } = this.#options;
+    for (const lead of leads) if (!this.isDone()) this.#cross(lead, isLastDepth ? 0 : maxNodes);
+    if (!isLastDepth && !withoutHops) this.#followed.push(leads);
+  }
+
+  /** No further lead can change the answer. */
+  isDone(): boolean {
+    return this.truncated && this.#options.withoutHops === true;
   }
 
   /** The leads are followed again, which reaches nothing new, and this time each edge is noted. */

@@ -5,7 +5,7 @@ import { type EffectiveLineage, type Flow, NO_OUTPUT, type Statement } from "../
 import { endOf } from "../../model/stamp.js";
 import type { Micros } from "../../model/time.js";
 import { EnvironmentScope, environmentsOf, type LeftOut } from "../environments.js";
-import { type Dataset, datasetAt } from "../read/assets.js";
+import { type Dataset, datasetAt, todaysDatasets } from "../read/assets.js";
 import type { Reading } from "../read/reading.js";
 import { sourceIn } from "./column-steps.js";
 import { effectiveLineageBefore } from "./effective-lineage.js";
@@ -34,6 +34,9 @@ export interface Graph {
   outOf(key: Key): Promise<Link[]>;
   /** The readers in other environments that `outOf` has not given. */
   leftOut?(): LeftOut[];
+  /** What `dataset` and `outOf` would give, if that is known already. A large walk would otherwise wait for thousands. */
+  datasetAtHand?(key: Key): Dataset | undefined;
+  readersAtHand?(key: Key): Link[] | undefined;
 }
 
 export interface Moment {
@@ -64,6 +67,7 @@ export class GraphAt implements Graph {
   readonly #outOf = new Map<Key, Promise<Link[]>>();
   readonly #lists = new Map<readonly Flow[], Promise<Link[]>>();
   readonly #links = new Map<string, Promise<Link[]>>();
+  #today: ReadonlyMap<Key, Dataset> | undefined;
 
   constructor(reading: Reading, moment: Moment = {}) {
     this.#reading = reading;
@@ -91,6 +95,15 @@ export class GraphAt implements Graph {
       const wanted = this.#moment.withoutOneOffs ? all.then((links) => this.#withoutOneOffs(links)) : all;
       return wanted.then((links) => this.#scope.admitted(key, links));
     });
+  }
+
+  datasetAtHand(key: Key): Dataset | undefined {
+    this.#today ??= todaysDatasets(this.#reading);
+    return this.#moment.asOf === undefined ? this.#today.get(key) : undefined;
+  }
+
+  readersAtHand(key: Key): Link[] | undefined {
+    return this.#scope.admitsAll && !this.#moment.withoutOneOffs ? this.#known.outOf.get(key) : undefined;
   }
 
   leftOut(): LeftOut[] {

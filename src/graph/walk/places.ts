@@ -13,9 +13,12 @@ import { Reached } from "./reached.js";
 export interface Place {
   key: Key;
   roots: Asset[];
-  /** The links that lead on from it, once the walk stands there. Downstream, `ways` has one for each. */
+  /** The links that lead on from it, once the walk stands there. */
   links: Link[] | undefined;
-  ways: Way[];
+  /** Downstream: those of them that have gaps. */
+  gapped: readonly Exit[];
+  /** Downstream: one for each link, once the walk has looked for edges there. */
+  ways: Way[] | undefined;
   /** There once an edge leads to it, but never for `NO_OUTPUT`. */
   reached: Reached | undefined;
   /** Downstream: its rows are changed, at once or through other datasets. */
@@ -31,29 +34,31 @@ export interface Way extends Exit {
 }
 
 /** The part of a way that is the same in every walk. */
-interface Exit {
+export interface Exit {
   link: Link;
   source: Source;
   farKey: Key;
-  hasGaps: boolean;
 }
+
+interface Exits {
+  key: Key;
+  all: Exit[];
+  gapped: Exit[];
+}
+
+const NONE: never[] = [];
 
 /** Requests share the list of a dataset's readers, and with it this. */
-const exitsByReaders = attached<readonly Link[], { key: Key; exits: Exit[] }>();
+const exitsByReaders = attached<readonly Link[], Exits>();
 
-function exitOf(link: Link, source: Source, farKey: Key): Exit {
-  return { link, source, farKey, hasGaps: link.lineage.gaps.length > 0 };
-}
-
-function exitsDown(readers: readonly Link[], key: Key): Exit[] {
+function exitsDown({ key, links: readers = [] }: Place): Exits {
   const known = exitsByReaders.get(readers);
-  if (known?.key === key) return known.exits;
-  const exits = readers.flatMap((link) => {
+  if (known?.key === key) return known;
+  const all = readers.flatMap((link) => {
     const source = sourceIn(link.lineage, key);
-    return source ? exitOf(link, source, link.output) : [];
+    return source ? { link, source, farKey: link.output } : [];
   });
-  exitsByReaders.set(readers, { key, exits });
-  return exits;
+  return exitsByReaders.set(readers, { key, all, gapped: all.filter(({ link }) => link.lineage.gaps.length > 0) });
 }
 
 /** The part of a graph that one walk has loaded. What a frontier needs is asked for together. */
@@ -74,7 +79,8 @@ export class Places {
       key,
       roots: [],
       links: undefined,
-      ways: [],
+      gapped: NONE,
+      ways: undefined,
       reached: undefined,
       isResized: false,
       whole: undefined,
@@ -82,18 +88,34 @@ export class Places {
   }
 
   wayUp(link: Link, source: Source): Way {
-    return this.#way(exitOf(link, source, source.dataset));
+    return this.#way({ link, source, farKey: source.dataset });
+  }
+
+  waysDown(place: Place): Way[] {
+    place.ways ??= exitsDown(place).all.map((exit) => this.#way(exit));
+    return place.ways;
   }
 
   async loadLinks(stops: readonly { place: Place }[]): Promise<void> {
     const unloaded = new Set<Place>();
     for (const { place } of stops) if (!place.links) unloaded.add(place);
-    const places = [...unloaded];
-    const found = await Promise.all(places.map(({ key }) => (this.#upstream ? this.#graph.into(key) : this.#graph.outOf(key))));
-    for (const [index, place] of places.entries()) {
-      place.links = found[index] as Link[];
-      if (!this.#upstream) place.ways = exitsDown(place.links, place.key).map((exit) => this.#way(exit));
+    const graph = this.#graph;
+    const loading: Promise<void>[] = [];
+    for (const place of unloaded) {
+      // The first is always waited for, so that a walk which reads nothing still makes way for others.
+      const known = this.#upstream || loading.length === 0 ? undefined : graph.readersAtHand?.(place.key);
+      if (known) this.#takeLinks(place, known);
+      else
+        loading.push(
+          (this.#upstream ? graph.into(place.key) : graph.outOf(place.key)).then((links) => this.#takeLinks(place, links)),
+        );
     }
+    await Promise.all(loading);
+  }
+
+  #takeLinks(place: Place, links: Link[]): void {
+    place.links = links;
+    if (!this.#upstream) place.gapped = exitsDown(place).gapped;
   }
 
   /** `loadWanted` will give the way's far end its `reached`. */
@@ -107,16 +129,21 @@ export class Places {
   }
 
   async loadWanted(): Promise<void> {
-    const places = [...this.#wanted];
-    const datasets = await Promise.all(places.map(({ key }) => this.#graph.dataset(key)));
-    for (const [index, place] of places.entries()) place.reached = new Reached(datasets[index] as Dataset, place.roots);
+    const missing: Place[] = [];
+    for (const place of this.#wanted) {
+      const known = this.#graph.datasetAtHand?.(place.key);
+      if (known) place.reached = new Reached(known, place.roots);
+      else missing.push(place);
+    }
+    const datasets = await Promise.all(missing.map(({ key }) => this.#graph.dataset(key)));
+    for (const [index, place] of missing.entries()) place.reached = new Reached(datasets[index] as Dataset, place.roots);
     await Promise.all([...this.#wantedWhole].map(([place, link]) => this.#listColumns(place, link)));
     this.#wanted.clear();
     this.#wantedWhole.clear();
   }
 
-  #way({ link, source, farKey, hasGaps }: Exit): Way {
-    return { link, source, farKey, hasGaps, far: this.of(farKey), numbered: undefined };
+  #way({ link, source, farKey }: Exit): Way {
+    return { link, source, farKey, far: this.of(farKey), numbered: undefined };
   }
 
   /** Where a dataset's list may lack columns, those that its readers use count too. */

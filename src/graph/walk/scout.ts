@@ -13,7 +13,7 @@ import {
 } from "./column-steps.js";
 import type { Link } from "./graph-at.js";
 import { BY_NAME, NumberedEdges } from "./numbered-edges.js";
-import type { Place, Places, Way } from "./places.js";
+import type { Exit, Place, Places, Way } from "./places.js";
 import { countingEdge, ROWS } from "./row-counts.js";
 import type { FoundGap, Visit, WalkOptions } from "./walk.js";
 
@@ -59,22 +59,19 @@ export class Scout {
     return this.#room <= 0;
   }
 
-  look(at: Stop, notesGaps: boolean): void {
-    const { links = [], ways } = at.place;
+  look(at: Stop): void {
     if (this.#options.direction === "upstream") {
-      for (const link of links) {
-        if (this.isFull()) return;
-        this.#lookUp(at, link);
-        if (notesGaps) for (const gap of this.#gapsAbove(at.asset, link)) this.gaps.push({ link, gap, at });
-      }
-    } else {
-      for (const way of ways) {
-        if (this.isFull()) return;
-        this.#lookDown(at, way);
-        if (notesGaps && way.hasGaps)
-          for (const gap of this.#gapsBelow(at.asset, way)) this.gaps.push({ link: way.link, gap, at });
-      }
-    }
+      for (const link of at.place.links ?? []) if (!this.isFull()) this.#lookUp(at, link);
+    } else for (const way of this.#places.waysDown(at.place)) if (!this.isFull()) this.#lookDown(at, way);
+  }
+
+  noteGaps(at: Stop): void {
+    const { asset, place } = at;
+    if (this.#options.direction === "upstream") {
+      for (const link of place.links ?? []) for (const gap of this.#gapsAbove(asset, link)) this.gaps.push({ link, gap, at });
+    } else
+      for (const exit of place.gapped)
+        for (const gap of this.#gapsBelow(asset, exit)) this.gaps.push({ link: exit.link, gap, at });
   }
 
   #see(lead: Lead, edges = 1): void {
@@ -135,7 +132,7 @@ export class Scout {
       way.numbered = NumberedEdges.of(way.source, place.reached.listed);
     }
     const firstRow = way.numbered.firstRow(number);
-    const endRow = way.numbered.endRow(number, firstRow);
+    const endRow = way.numbered.firstRow(number + 1);
     if (endRow === firstRow) return true;
     if (way.numbered.isIrregular(firstRow)) return false;
     this.#see({ at, way, firstRow, endRow }, endRow - firstRow);
@@ -159,7 +156,7 @@ export class Scout {
     this.#countsFollowed.add(id);
   }
 
-  #gapsBelow(asset: Asset, { link, source }: Way): LineageGap[] {
+  #gapsBelow(asset: Asset, { link, source }: Exit): LineageGap[] {
     if (asset.column === undefined) return gapsBelowDataset(link.lineage, source);
     const gaps = gapsBelow(link.lineage, source, asset);
     return gaps.filter(({ reach }) => reach !== "nothing" && (reach !== "rows" || this.#options.indirect));

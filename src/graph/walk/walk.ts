@@ -1,3 +1,4 @@
+import { inBatches } from "../../model/groups.js";
 import type { ColumnEdge, LineageGap, Source } from "../../model/lineage.js";
 import type { Asset } from "../read/assets.js";
 import { requireBetween } from "../read/errors.js";
@@ -22,6 +23,8 @@ export interface WalkOptions {
   follows?(edge: ColumnEdge): boolean;
   /** Downstream, when a dataset's rows change, so do the counts of them. */
   counts?: boolean;
+  /** Nobody will read its `hops`, so it stops looking for edges once it is cut off. */
+  withoutHops?: boolean;
   depth?: number;
   maxNodes: number;
 }
@@ -74,14 +77,19 @@ export async function walk(graph: Graph, assets: readonly Asset[], given: WalkOp
 
   for (let frontier = roots, depth = 0; frontier.length > 0; depth++) {
     const isLastDepth = depth === options.depth;
-    const leads = scout.begin(MOST_HOPS - follower.hopCount);
-    for (let start = 0; start < frontier.length && !scout.isFull(); start += VISITS_AT_ONCE) {
-      const stops = frontier.slice(start, start + VISITS_AT_ONCE);
-      await places.loadLinks(stops);
-      for (const stop of stops) scout.look(stop, !isLastDepth);
+    const reached = follower.stops.length;
+    for (const part of inBatches(frontier, options.withoutHops ? VISITS_AT_ONCE : frontier.length)) {
+      const leads = scout.begin(MOST_HOPS - follower.hopCount);
+      for (const stops of inBatches(part, VISITS_AT_ONCE)) {
+        if (scout.isFull()) break;
+        await places.loadLinks(stops);
+        if (!isLastDepth) for (const stop of stops) scout.noteGaps(stop);
+        if (!follower.isDone()) for (const stop of stops) scout.look(stop);
+      }
+      await places.loadWanted();
+      follower.follow(leads, isLastDepth);
     }
-    await places.loadWanted();
-    frontier = follower.follow(leads, isLastDepth);
+    frontier = follower.stops.slice(reached);
   }
   return {
     roots,
@@ -101,8 +109,11 @@ export function pathTo(visit: Visit): Asset[] {
 }
 
 /** A copy that always has the same shape. Options made by spreading have a new one each time, for which V8 compiles the walk anew. */
-function checked({ direction, indirect, deciding, follows, counts, depth, maxNodes }: WalkOptions): WalkOptions {
+function checked({ direction, indirect, deciding, follows, counts, withoutHops, depth, maxNodes }: WalkOptions): WalkOptions {
   requireBetween("maxNodes", maxNodes, 0, MOST_NODES);
   if (depth !== undefined) requireBetween("depth", depth, 0, MOST_NODES);
-  return { direction, indirect, deciding, follows, counts, depth, maxNodes } satisfies Record<keyof WalkOptions, unknown>;
+  return { direction, indirect, deciding, follows, counts, withoutHops, depth, maxNodes } satisfies Record<
+    keyof WalkOptions,
+    unknown
+  >;
 }
