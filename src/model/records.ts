@@ -1,4 +1,3 @@
-import type { Limits } from "./access.js";
 import type { Turns } from "./attempts.js";
 import type { Claimed, RunClaim } from "./claims.js";
 import type { ConsumerKind } from "./dataset-kinds.js";
@@ -253,8 +252,8 @@ export interface ActivityFacts extends SqlFacts, ObservedFacts, Unread {
   /** The sender of its parent, if that is limited in jobs, and of its SQL, if that is limited in datasets. */
   parentNamedBy: Sender;
   sqlSentBy: Sender;
-  /** The limits of its sender, if a reader with those would see only part of the graph. */
-  senderSees: Limits;
+  /** Its sender is a reader too, and sees only the datasets of these patterns. */
+  senderSees: string[];
 }
 
 /** A run, or a single JobEvent or DatasetEvent, as the union of its events. */

@@ -11,6 +11,8 @@ export interface Sender extends Limits {
   key?: string;
   /** When the server received the event. A topic's has none, so that a redelivery is the same entry. */
   at?: string;
+  /** It may read too, and sees only its `datasets`. */
+  reads?: true;
 }
 
 export const SENDER_FIELD = "_sender";
@@ -24,6 +26,7 @@ const sender = z.object({
   by: z.string(),
   key: z.string().optional(),
   at: z.string().optional(),
+  reads: z.literal(true).optional(),
   namespaces: patterns,
   jobs: patterns,
   datasets: patterns,

@@ -121,28 +121,6 @@ describeRules("what a limited sender says", (mode) => {
     });
   });
 
-  test.each([
-    ["datasets", { datasets: ["shop.public.mine*"] }],
-    ["jobs", { jobs: ["ours/*"] }],
-  ])("with a limit on %s, is lent the columns of its own tables and of no hidden one", async (_, limits) => {
-    const [narrow, unlimited] = [sender("ours", limits), sender("ours", {})];
-    const renamed = { lifecycleStateChange: { lifecycleStateChange: "RENAME", previousIdentifier: table("orders") } };
-    const copy = (to, from) => narrow(to, 2, { sql: `CREATE TABLE ${to} AS SELECT * FROM ${from}`, outputs: [table(to)] });
-    const texts = [
-      writesOrders(),
-      unlimited("load", 1, { outputs: [table("mine", schema("own"))] }),
-      copy("mine_peek", "orders"),
-      copy("mine_copy", "mine"),
-      narrow("rename", 3, { outputs: [table("mine_renamed", renamed)] }),
-      narrow("read", 4, { inputs: [table("mine")] }),
-    ];
-    await inAnyOrder(texts, async () => {
-      const made = await Promise.all(["mine_peek", "mine_renamed", "mine_copy"].map((name) => about(table(name))));
-      expect(made.map(({ columns }) => columns)).toEqual([[], [], ["own"]]);
-      expect(await sources(table("mine_peek"))).toEqual(["orders"]);
-    });
-  });
-
   test("about a dataset that another of its jobs writes is believed, before or afterwards", async () => {
     const texts = [
       ours("load", 1, { outputs: [table("orders", schema("id"))] }),

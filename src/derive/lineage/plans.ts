@@ -1,6 +1,7 @@
 import { NAMES_IN_SQL, namesOf } from "../../graph/store/datasets.js";
 import { type Key, keyOf, keyOfText } from "../../model/hash.js";
 import { independentHistoryOf, listToRead, stateBefore, statesBefore } from "../../model/history.js";
+import { matchesDataset } from "../../model/name-patterns.js";
 import type { Name } from "../../model/names.js";
 import type { SchemaState } from "../../model/records.js";
 import { endOf } from "../../model/stamp.js";
@@ -11,7 +12,6 @@ import { registerGuesses } from "../fold/aliases.js";
 import { sharesCycle } from "../schemas/cycles.js";
 import { afterObservation } from "../schemas/observations.js";
 import type { StepTasks } from "../tasks/step-tasks.js";
-import { isLentColumns } from "../trust/believed-uses.js";
 import { type Binding, bindNames, boundDatasets } from "./binding.js";
 import { inputObservation, type Outcome, type Tracing } from "./outcomes.js";
 
@@ -159,7 +159,10 @@ function fullSchemaGiven({ outputs }: MergedEvent, dataset: Key): SchemaState | 
 async function columnsKnown(draft: Draft, key: Key, { merged, plan, moment }: Planned): Promise<SchemaState | undefined> {
   // The history will come to hold the run's own input schema. Taking it in now saves reading the SQL twice.
   const own = inputObservation(merged.inputs.get(key) ?? {});
-  if (merged.senderSees && !(await isLentColumns(draft, merged.senderSees, key))) return afterObservation(draft, undefined, own);
+  // By `*` or a rename, a hidden table's columns would become those of a table that the sender can see.
+  const { senderSees } = merged;
+  if (senderSees && !(await namesOf(draft, key)).some((name) => matchesDataset(senderSees, name)))
+    return afterObservation(draft, undefined, own);
   const past = (await draft.get("datasets", key)) ?? { history: [] };
   const leadsBack = await sharesCycle(draft, key, plan.written);
   // An activity that takes no time must not read what it writes itself, nor what others make of that.

@@ -1,7 +1,5 @@
 import { namesOf } from "../../graph/store/datasets.js";
 import type { Records } from "../../graph/store/records.js";
-import type { Limits } from "../../model/access.js";
-import { isBelievedAbout } from "../../model/claims.js";
 import type { Key } from "../../model/hash.js";
 import type { Activity, DatasetUse } from "../../model/records.js";
 import { coversDataset } from "../../model/sender.js";
@@ -31,15 +29,6 @@ export async function believedUses(records: Records, activity: Activity, side: "
     return [[name, { ...use, hearsay: [stamp, true] }], ...written.map((other): StampedUse => [other, {}])];
   };
   return (await Promise.all(uses.map(judge))).flat();
-}
-
-/**
- * By `*` or a rename, a hidden table's columns would become those of a table that the sender writes. Its roles make no difference,
- * since whoever holds its key may hold a reader's too.
- */
-export async function isLentColumns(records: Records, sender: Limits, dataset: Key): Promise<boolean> {
-  const names = await namesOf(records, dataset);
-  return sender.datasets ? names.some((name) => coversDataset(sender, name)) : isBelievedAbout(sender, names);
 }
 
 /** Leaves out the tables that only an activity's SQL writes, and that its sender may not. */

@@ -45,8 +45,6 @@ async function claimOn(draft: Draft, key: Key, scope: Key, limits: Limits): Prom
   const barred = scope !== scopeOf(limits) || undefined;
   const written = (!barred && writers.some(({ value }) => coversJob(limits, value))) || undefined;
   if (writers.length > 0) record.hasWriter = true;
-  // Runs whose SQL alone names it are now lent its columns.
-  if (written && limits.jobs && !limits.datasets) draft.followUp.rescan(record.members[0] ?? key, "", LAST);
   record.claims ??= {};
   record.claims[scope] ??= { limits, barred, written, waiting: {}, linksTo: [], linksFrom: {}, noted: [] };
   return record.claims[scope];

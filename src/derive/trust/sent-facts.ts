@@ -1,7 +1,7 @@
 import type { EventDataset, EventJob, LineageEvent } from "../../ingest/events/event.js";
 import { isObject } from "../../ingest/events/json-text.js";
 import type { Identify } from "../../ingest/events/lineage-facets.js";
-import { maySendJob, seesOnlyPart } from "../../model/access.js";
+import { maySendJob } from "../../model/access.js";
 import { PRODUCTION } from "../../model/environments.js";
 import { mentionsKey } from "../../model/exposures.js";
 import type { Key } from "../../model/hash.js";
@@ -68,7 +68,7 @@ export function signed(facts: Facts): Facts {
   if (!limits) return facts;
   if (own.parent && jobLimitsOf(sender)) own.parentNamedBy = { by: sender.by, at: sender.at, ...jobLimitsOf(sender) };
   if (own.sql && limits.datasets) own.sqlSentBy = { by: sender.by, at: sender.at, datasets: limits.datasets };
-  if (seesOnlyPart(limits)) own.senderSees = limits;
+  if (sender.reads) own.senderSees = limits.datasets;
 
   const names = new Map(facts.names.map((name) => [name.key, name]));
   const scopeFor = (key: Key): Key => {

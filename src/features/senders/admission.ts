@@ -13,7 +13,8 @@ const STEP = /\.sql\.\d+$/;
 export function senderOf({ identity }: Pass): Sender | undefined {
   if (!identity.asker || !identity.keyRequired) return undefined;
   const { asker } = identity;
-  return { by: asker.name, key: asker.keyId, at: formatTime(now()), ...limitsOf(asker) };
+  const isLimitedReader = asker.datasets && asker.roles.includes("READER");
+  return { by: asker.name, key: asker.keyId, at: formatTime(now()), ...limitsOf(asker), ...(isLimitedReader && { reads: true }) };
 }
 
 /**
