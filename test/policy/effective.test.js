@@ -45,6 +45,17 @@ describeServerRules("the effective policy", (server) => {
     return Object.fromEntries(columns.map(({ column, mask, reason, access }) => [column, mask ?? reason ?? access]));
   }
 
+  test("a column that a facet leaves out is withheld far below it, and those that it lists are not", async () => {
+    const s = server.stage();
+    people(s);
+    const columnLineage = s.columnLineage({ listed: ["people.country"] });
+    s.run("facet", { at: time(2), inputs: ["people"], outputs: [s.table("facet", "listed other", { columnLineage })] });
+    build(s, "near", "SELECT listed AS a, other AS b FROM facet", ["facet"], time(3));
+    build(s, "far", "SELECT a, b FROM near", ["near"], time(4));
+    await govern(s, { roles: { analyst: { reads: everything(s) } } });
+    expect(await seenBy(s, "analyst", "far")).toEqual({ a: "CLEAR", b: "BEHIND_GAP" });
+  });
+
   test("a mask follows its tag, and shows a part only of a value that is still itself", async () => {
     const s = server.stage();
     people(s);

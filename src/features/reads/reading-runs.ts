@@ -97,9 +97,9 @@ async function feedOf(reading: Reading, dataset: Key, { from, to }: Period, befo
 
 /** A stream goes on reading long after its start. These were running at a time; each is given with its start. */
 async function streamsAt(reading: Reading, dataset: Key, time: Micros): Promise<Map<Key, Micros>> {
-  const links = (await new GraphAt(reading, { asOf: time, environment: ALL_ENVIRONMENTS }).outOf(dataset)).filter(
-    ({ statement }) => statement.streaming,
-  );
+  const links = (
+    await new GraphAt(reading, { asOf: time, environment: ALL_ENVIRONMENTS, withoutColumns: true }).outOf(dataset)
+  ).filter(({ statement }) => statement.streaming);
   const ends = await Promise.all(links.map(async ({ statement }) => (await reading.get("activities", statement.activity))?.end));
   const running = links.filter((_, index) => (ends[index]?.[0] ?? LAST) >= startOf(time));
   return new Map(running.map(({ statement }) => [statement.activity, statement.startedAt]));

@@ -3,17 +3,18 @@ import { namesOf } from "../../graph/store/datasets.js";
 import { columnHash } from "../../graph/walk/column-index.js";
 import { depositGroup } from "../../model/deposits.js";
 import type { Key } from "../../model/hash.js";
-import type { Lineage } from "../../model/lineage.js";
+import type { Lineage, LineageGap } from "../../model/lineage.js";
 import { type Numerals, numberAt, numberCount, numeralsOf } from "../../model/numerals.js";
+import { once } from "../../model/once.js";
 import { countBefore } from "../../model/sorted.js";
 import { labelsOf } from "../../model/tags.js";
-import { Shelf } from "../kept/shelf.js";
+import { Shelf, trimmed } from "../kept/shelf.js";
 import { shapesValue } from "./spread.js";
 
 /** Which columns may ever have fed which, in a few bytes an edge. It can say too much, and never too little. */
 
 const SLOTS = 2 ** 15;
-/** An edge is the slots of its two ends, and the index of its source. */
+/** An edge is the slot of its target, the index of the name that it comes from, and that of its source. */
 const [TO, FROM, SOURCE, WIDTH] = [0, 1, 2, 3];
 
 /** A column shares it with its other spellings and its nested fields, and by chance with another column. */
@@ -23,35 +24,52 @@ export function slotOf(column: string): number {
 
 /** The edges of one lineage that carry or decide values. */
 export class Wiring {
+  /** That may hide where any of its values come from. */
   readonly hasGaps: boolean;
   /** Columns also arrive that no edge names. */
   readonly copiesAll: boolean;
-  readonly #sources: Key[];
+  readonly sources: Key[];
+  /** The slots of the columns that have a gap of their own. */
+  readonly #doubted: readonly number[];
+  /** The columns that it lists, where a gap is about the others. Lineage from a facet often has that. */
+  readonly #listed: string[] | undefined;
+  readonly #names: string[];
   /** In the order of their targets. */
   readonly #edges: Numerals;
 
-  constructor({ sources, gaps }: Lineage) {
-    this.hasGaps = gaps.length > 0;
+  constructor({ sources, columns, gaps }: Lineage) {
+    const isOfUnlisted = ({ reach, only }: LineageGap): boolean => reach === "unlisted" && only === "upstream";
+    this.hasGaps = gaps.some((gap) => gap.reach === "everything" || (gap.reach === "unlisted" && !isOfUnlisted(gap)));
+    this.#doubted = trimmed(gaps.flatMap(({ reach }) => (typeof reach === "object" ? slotOf(reach.column) : [])));
+    this.#listed = gaps.some(isOfUnlisted) ? columns : undefined;
+    const names = new Map<string, number>();
     this.copiesAll = sources.some(({ copied }) => copied);
-    this.#sources = sources.map(({ dataset }) => dataset);
+    this.sources = sources.map(({ dataset }) => dataset);
     const rows = sources.flatMap(({ edges }, index) =>
-      edges.filter(shapesValue).map(({ from, to }) => [slotOf(to), slotOf(from), index]),
+      edges.filter(shapesValue).map(({ from, to }) => [slotOf(to), once(names, from, () => names.size), index]),
     );
     const cells: number[] = [];
     for (const row of rows.sort((a, b) => (a[TO] as number) - (b[TO] as number))) cells.push(...row);
     this.#edges = numeralsOf(cells);
+    this.#names = [...names.keys()];
   }
 
   get bytes(): number {
-    return 200 + 2 * this.#edges.length + 40 * this.#sources.length;
+    return 200 + 2 * this.#edges.length + 40 * this.sources.length + 8 * (this.#names.length + (this.#listed?.length ?? 0));
   }
 
-  eachSourceOf(slot: number, take: (dataset: Key, slot: number) => void): void {
+  /** Whether one of its other gaps may hide a source of this column. */
+  doubts(column: string, slot: number): boolean {
+    return this.#doubted.includes(slot) || this.#listed?.includes(column) === false;
+  }
+
+  /** `take` is given an index in `sources`, and a column there. */
+  eachSourceOf(slot: number, take: (source: number, column: string) => void): void {
     const edges = this.#edges;
     const end = numberCount(edges);
     let at = WIDTH * countBefore(end / WIDTH, (edge) => numberAt(edges, WIDTH * edge + TO) < slot);
     for (; at < end && numberAt(edges, at + TO) === slot; at += WIDTH)
-      take(this.#sources[numberAt(edges, at + SOURCE)] as Key, numberAt(edges, at + FROM));
+      take(numberAt(edges, at + SOURCE), this.#names[numberAt(edges, at + FROM)] as string);
   }
 }
 
@@ -59,7 +77,7 @@ export class Wiring {
 export const WIRINGS = new Shelf({
   work: async (reading, key: Key) => new Wiring(await reading.content("lineages", key)),
   basis: "content",
-  room: 30_000_000,
+  room: 40_000_000,
   weightOf: ({ bytes }) => bytes,
 });
 

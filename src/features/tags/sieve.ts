@@ -28,15 +28,15 @@ export interface Lead {
 
 interface Table {
   key: Key;
-  /** By slot. */
-  places: Map<number, Place>;
+  /** By the name of a column, as it is spelled. */
+  places: Map<string, Place>;
   /** There once it has been read. */
-  wirings: Wiring[] | undefined;
+  wirings: { wiring: Wiring; sources: Table[] }[] | undefined;
   /** The slots in which something sought starts. */
   starts: ReadonlySet<number> | "all" | undefined;
 }
 
-/** A slot of a table. They are hundreds of thousands, so each is only an index in the sieve's lists. */
+/** A column of a table. They are hundreds of thousands, so each is only an index in the sieve's lists. */
 type Place = number;
 
 /** In place of a place's last feed: it has none, or something sought is in it or upstream of it. */
@@ -52,7 +52,7 @@ export class Sieve {
   readonly #sought: Sought;
   readonly #tables = new Map<Key, Table>();
   readonly #tableOf: Table[] = [];
-  readonly #slotOf: number[] = [];
+  readonly #columnOf: string[] = [];
   /** By place, for as long as it is not known to matter: where in `feeds` the last place that it feeds is. */
   readonly #lastFeed: number[] = [];
   /** Pairs of a place that is fed, and where the feed before it is. */
@@ -70,7 +70,7 @@ export class Sieve {
     // With nothing kept, it would only read everything twice.
     if (!sharesStock(this.#reading)) return leads;
     const places = leads.map(({ dataset, column }) =>
-      column === undefined ? undefined : this.#placeAt(this.#tableAt(dataset), slotOf(column)),
+      column === undefined ? undefined : this.#placeAt(this.#tableAt(dataset), column),
     );
     while (this.#explored < this.#tableOf.length) {
       const end = this.#tableOf.length;
@@ -91,23 +91,25 @@ export class Sieve {
     return once(this.#tables, key, (): Table => ({ key, places: new Map(), wirings: undefined, starts: undefined }));
   }
 
-  #placeAt(table: Table, slot: number): Place {
-    const known = table.places.get(slot);
+  #placeAt(table: Table, column: string): Place {
+    const known = table.places.get(column);
     if (known !== undefined) return known;
     const place = this.#tableOf.push(table) - 1;
-    this.#slotOf.push(slot);
+    this.#columnOf.push(column);
     this.#lastFeed.push(NO_FEED);
-    table.places.set(slot, place);
+    table.places.set(column, place);
     return place;
   }
 
   #explore(place: Place): void {
     const { wirings = [], starts } = this.#tableOf[place] as Table;
-    const slot = this.#slotOf[place] as number;
-    if (starts === "all" || starts?.has(slot)) this.#mark(place);
-    for (const wiring of wirings)
-      wiring.eachSourceOf(slot, (key, from) => {
-        const source = this.#placeAt(this.#tableAt(key), from);
+    const column = this.#columnOf[place] as string;
+    const slot = slotOf(column);
+    const isUnknown = this.#sought.unknowns && wirings.some(({ wiring }) => wiring.doubts(column, slot));
+    if (isUnknown || starts === "all" || starts?.has(slot)) this.#mark(place);
+    for (const { wiring, sources } of wirings)
+      wiring.eachSourceOf(slot, (index, from) => {
+        const source = this.#placeAt(sources[index] as Table, from);
         const last = this.#lastFeed[source] as number;
         if (last === MATTERS) this.#mark(place);
         else this.#lastFeed[source] = this.#feeds.push(place, last) - 2;
@@ -134,9 +136,10 @@ export class Sieve {
     const inContracts = [...promised.values()];
     const tagged = tables.filter((table, index) => {
       const { lineages: own, isObserved, mayBeTagged } = all[index] as Feeds;
-      table.wirings = own.map((key) => wirings.get(key) as Wiring);
-      const isUnknown = unknowns && (isObserved || table.wirings.some(({ hasGaps }) => hasGaps));
-      if (isUnknown || datasets?.has(table.key) || table.wirings.some(({ copiesAll }) => copiesAll)) table.starts = "all";
+      const found = own.map((key) => wirings.get(key) as Wiring);
+      table.wirings = found.map((wiring) => ({ wiring, sources: wiring.sources.map((key) => this.#tableAt(key)) }));
+      const isUnknown = unknowns && (isObserved || found.some(({ hasGaps }) => hasGaps));
+      if (isUnknown || datasets?.has(table.key) || found.some(({ copiesAll }) => copiesAll)) table.starts = "all";
       return !table.starts && (mayBeTagged || inContracts.some((some) => some.has(table.key)));
     });
     await Promise.all(tagged.map((table) => this.#readTags(table)));

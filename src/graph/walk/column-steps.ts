@@ -29,14 +29,20 @@ const sourceIndexes = attached<Source, ColumnIndex>();
 function targetIndex(lineage: Lineage): TargetIndex {
   let index = targetIndexes.get(lineage);
   if (!index) {
-    const all = lineage.sources.flatMap((source) => source.edges.map((edge) => ({ source, edge })));
+    const targets: (string | null)[] = [];
+    const rows: SourcedEdge[] = [];
+    for (const source of lineage.sources)
+      for (const edge of source.edges) {
+        targets.push(edge.to);
+        if (edge.to === null) rows.push({ source, edge });
+      }
     const starts = [0];
     for (const source of lineage.sources) starts.push((starts.at(-1) as number) + edgeCount(source));
     // A list that has grown keeps room for more, and a copy does not.
     index = {
       starts: starts.slice(),
-      byTarget: new ColumnIndex(all.map(({ edge }) => edge.to)),
-      rows: all.filter(({ edge }) => edge.to === null).slice(),
+      byTarget: new ColumnIndex(targets),
+      rows: rows.slice(),
       counted: lineage.sources.filter(({ counted }) => counted),
     };
     targetIndexes.set(lineage, index);
