@@ -23,9 +23,11 @@ import { LRUCache } from "lru-cache";
 import type { Context } from "../features/context.js";
 import type { Allowance } from "../graph/read/allowance.js";
 import { QueryError } from "../graph/read/errors.js";
+import { attached } from "../model/attached.js";
 import { withDisclosureRules } from "./disclosure.js";
 import { fieldsIn, limitError } from "./query-size.js";
 import { buildSchema } from "./schema.js";
+import { WrittenLists } from "./written-lists.js";
 
 type Resolver = GraphQLFieldResolver<unknown, Context>;
 
@@ -41,6 +43,8 @@ const CHARACTERS_PER_FIELD = 40;
 /** These never hold a promise, and a large answer has one for each node or edge. A resolver would cost more than all else in them. */
 const PLAIN_FIELDS = new Set(["LineageNode.asset", "Edge.from", "Edge.to", "ImpactedAsset.asset"]);
 
+const writtenLists = attached<Allowance, WrittenLists>();
+
 /** Runs operations within an allowance. They are compiled, which makes a large answer several times faster. */
 export class Executor {
   readonly schema = guardedSchema();
@@ -53,9 +57,10 @@ export class Executor {
   }
 
   async run(args: ExecutionArgs, allowance: Allowance): Promise<ExecutionResult> {
+    const written = writtenLists.set(allowance, new WrittenLists());
     const result = await allowance.watch(() => this.#runCompiled(args) ?? execute(args));
     if (result instanceof QueryError) return { data: null, errors: [limitError(result.message)] };
-    if (charactersIn(result.data) <= this.#mostCharacters) return result;
+    if (charactersIn(result.data) + written.characters <= this.#mostCharacters) return written.placedIn(result);
     const why = `The answer would hold more than ${this.#mostCharacters} characters, the limit that --max-query-cost sets.`;
     return { data: null, errors: [limitError(`${why} Ask for less at once.`)] };
   }
@@ -142,7 +147,7 @@ function metered(resolve: Resolver): Resolver {
       const items = Array.isArray(list) ? list : [...(list as Iterable<unknown>)];
       if (items.length === 0) return items;
       context.allowance.spend(items.length * info.fieldNodes.reduce((sum, node) => sum + (fieldsIn(node) || 1), 0));
-      return context.allowance.step(() => items);
+      return context.allowance.step(() => (writtenLists.get(context.allowance)?.take(items, info) ? [] : items));
     };
     const list = resolve(source, args, context, info);
     return list instanceof Promise ? list.then(pay) : pay(list);

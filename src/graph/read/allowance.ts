@@ -15,6 +15,7 @@ const turns = new FairTurns();
 /** By caller, the end of the work that each does alone. */
 const lastAlone = new Map<string, Promise<unknown>>();
 
+const nothing = (): undefined => undefined;
 const never = (): Promise<never> => new Promise(() => undefined);
 
 /**
@@ -53,6 +54,7 @@ export class Allowance implements Contender {
       return await Promise.race([excess, work()]);
     } finally {
       clearTimeout(timer);
+      this.#onExcess = undefined;
     }
   }
 
@@ -80,7 +82,8 @@ export class Allowance implements Contender {
   question<Result>(work: () => Result): Promise<Awaited<Result>> {
     const before = this.#lanes.length < LANES ? undefined : this.#lanes.shift();
     const result = Promise.resolve(before).then(() => this.step(work)) as Promise<Awaited<Result>>;
-    this.#lanes.push(result.catch(() => undefined));
+    // A lane holds no answer, since an allowance outlasts its request.
+    this.#lanes.push(result.then(nothing, nothing));
     return result;
   }
 
