@@ -72,6 +72,13 @@ const tested = fc.tuple(eventTime, table, job, fc.boolean()).map(([eventTime, na
   job,
   inputs: [{ ...name, inputFacets: { dataQualityAssertions: { assertions: [{ assertion: "unique", success }] } } }],
 }));
+/** A job becomes a test of all that it has read, or stops being one, with no new touch. */
+const retyped = fc.tuple(eventTime, job, fc.constantFrom("TEST", "TEST", "MODEL")).map(([eventTime, name, jobType]) => ({
+  eventTime,
+  eventType: "COMPLETE",
+  run: { runId: `retyped ${eventTime}` },
+  job: { ...name, facets: { jobType: { processingType: "BATCH", integration: "OWN", jobType } } },
+}));
 const corrected = fc.record({
   eventTime,
   correction: fc.oneof(
@@ -93,7 +100,7 @@ const withCost = (text) => {
 const changes = fc
   .tuple(
     fc.oneof(history, reusedIdHistory, tangledHistory).map((texts) => texts.map(withCost)),
-    fc.array(fc.oneof(described, described, tested, corrected).map(JSON.stringify), { minLength: 8, maxLength: 8 }),
+    fc.array(fc.oneof(described, described, tested, retyped, corrected).map(JSON.stringify), { minLength: 10, maxLength: 10 }),
     fc.subarray(["undo", "purge", "rebuild", "another process", "another leader"], { minLength: 2 }),
   )
   .chain(([texts, others, happenings]) => {
