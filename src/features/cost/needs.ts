@@ -6,6 +6,7 @@ import { numberAt, numberCount } from "../../model/numerals.js";
 import { once } from "../../model/once.js";
 import type { Micros } from "../../model/time.js";
 import type { Sketch } from "../catalog/sketches.js";
+import { trimmed } from "../kept/shelf.js";
 import { usesOf } from "./uses.js";
 import { COLUMN_NAMES, COLUMN_WAYS, mayNeedAnyway, type Question, READ, type Ways, WHOLE, waysOfWhole } from "./ways.js";
 
@@ -74,13 +75,11 @@ export class Needs {
     return this.#needAt(this.#verdicts.get(key), WHOLE);
   }
 
-  /** The listed columns of a table that is needed, by their need. */
-  ofColumns(key: Key): Record<Need, string[]> {
+  /** The listed columns with this need, of a table that is needed. */
+  columnsWith(need: Need, key: Key): readonly string[] {
     const verdict = this.#verdicts.get(key);
-    const found: Record<Need, string[]> = { UNUSED: [], UNKNOWN: [], NEEDED: [] };
-    if (verdict?.needs[WHOLE] === NEEDED)
-      for (const [index, name] of verdict.columns.entries()) found[this.#needAt(verdict, 1 + index)].push(name);
-    return found;
+    if (verdict?.needs[WHOLE] !== NEEDED) return NONE;
+    return trimmed(verdict.columns.filter((_, index) => this.#needAt(verdict, 1 + index) === need));
   }
 
   /** The causes of each UNKNOWN. */

@@ -15,8 +15,8 @@ interface JudgedTable extends Name {
   key: Key;
   need: Need;
   tally: Tally;
-  unusedColumns: string[];
-  unknownColumns: string[];
+  unusedColumns: readonly string[];
+  unknownColumns: readonly string[];
 }
 
 interface Judgement {
@@ -62,7 +62,7 @@ async function judgeTables(reading: Reading, span: Span): Promise<Judgement> {
   const needs = await Needs.of(reading, built, span.from);
   const tables = built.flatMap(({ key, namespace, name }): JudgedTable[] => {
     const need = needs.ofTable(key);
-    const { UNUSED: unusedColumns, UNKNOWN: unknownColumns } = needs.ofColumns(key);
+    const [unusedColumns, unknownColumns] = [needs.columnsWith("UNUSED", key), needs.columnsWith("UNKNOWN", key)];
     if (need === "NEEDED" && unusedColumns.length + unknownColumns.length === 0) return [];
     return [{ key, namespace, name, need, tally: building.get(key) ?? emptyTally(), unusedColumns, unknownColumns }];
   });

@@ -66,12 +66,14 @@ function DeadLetter({ letter, onRecovered }: { letter: Letter; onRecovered: () =
             <Time value={at} /> · {entry === null ? "Never reached the log" : `Log entry ${entry}`} · {id}
           </p>
         </div>
-        <button type="button" className="button" disabled={retry.isPending} onClick={tryAgain}>
-          Retry
-        </button>
-        <button type="button" className="button" onClick={() => setDiscarding(true)}>
-          Discard
-        </button>
+        <div className="row close">
+          <button type="button" className="button" disabled={retry.isPending} onClick={tryAgain}>
+            Retry
+          </button>
+          <button type="button" className="button" onClick={() => setDiscarding(true)}>
+            Discard
+          </button>
+        </div>
       </div>
       {outcome && outcome !== "RECOVERED" && <Notice tone={OUTCOMES[outcome][0]}>{OUTCOMES[outcome][1]}</Notice>}
       {retry.error && <Notice tone="bad">{retry.error.message}</Notice>}
