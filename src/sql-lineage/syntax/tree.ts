@@ -189,8 +189,8 @@ export interface RowChoice {
   spelling: string;
 }
 
-export type From = { choices?: RowChoice[] } & /** `position` is for an array that is named as a table is. */
-(
+/** `position` is for an array that is named as a table is. */
+export type From = { choices?: RowChoice[] } & (
   | { kind: "table"; name: TableName; alias: Alias; position?: Name }
   | Derived
   /** ClickHouse's ARRAY JOIN. */
