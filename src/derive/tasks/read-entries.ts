@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Log, LogEntry } from "../../graph/log.js";
 import { StoreError } from "../../graph/store/store.js";
+import { inBatches } from "../../model/groups.js";
 import { type Purge, readReceipt } from "../../model/purge-receipt.js";
 import type { Memory } from "../draft.js";
 import { type Facts, factsOf } from "../facts/facts.js";
@@ -54,8 +55,8 @@ export async function readSpan(log: Log, { first, last }: Span, memory: Memory):
     const block = await log.after(cursor, last - cursor);
     if (block.length === 0)
       throw new StoreError(`The log has no entry after ${cursor}, though its head counts more. Run "headwater verify --log".`);
-    for (let start = 0; start < block.length; start += ENTRIES_IN_A_TURN) {
-      reads.push(readEntries(block.slice(start, start + ENTRIES_IN_A_TURN), memory));
+    for (const entries of inBatches(block, ENTRIES_IN_A_TURN)) {
+      reads.push(readEntries(entries, memory));
       await nextTurn();
     }
     cursor += block.length;
