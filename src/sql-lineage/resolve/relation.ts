@@ -1,3 +1,4 @@
+import { attached } from "../../model/attached.js";
 import type { Dialect } from "../dialects.js";
 import type { Budget } from "../limits.js";
 import type { Name } from "../syntax/tree.js";
@@ -147,7 +148,7 @@ interface Index {
   opens: Open[];
 }
 
-const indexes = new WeakMap<Slot[], Index>();
+const indexes = attached<Slot[], Index>();
 
 export function indexOf(slots: Slot[]): Index {
   let index = indexes.get(slots);

@@ -55,6 +55,8 @@ export interface Value {
   tested?: Rows;
   /** A real column arrives here without having been named. */
   starred?: boolean;
+  /** The real columns that it carries have been noted as read. */
+  isNamed?: boolean;
   /** It stands for a recursive CTE's earlier rows, so its inputs lead back to it. */
   loops?: boolean;
   written?: Written;
@@ -100,14 +102,16 @@ export function reachable(start: Value, follows: (value: Value) => boolean): Set
   return found;
 }
 
-const named = new WeakSet<Value>();
-
 /** The value as the SQL names it. `tag` tells apart two uses of one table. */
 export function mention(value: Value, tag = ""): Value {
   if (!value.starred && !tag) return value;
   if (value.column) value.column.table.noteRead(value);
   else {
-    const isNew = (next: Value): boolean => next.starred === true && !named.has(next) && named.add(next) !== undefined;
+    const isNew = (next: Value): boolean => {
+      if (!next.starred || next.isNamed) return false;
+      next.isNamed = true;
+      return true;
+    };
     for (const next of reachable(value, isNew)) next.column?.table.noteRead(next);
   }
   return { step: "IDENTITY", label: tag, inputs: [{ value, role: "VALUE" }] };
