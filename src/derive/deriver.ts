@@ -11,7 +11,7 @@ import type { Key } from "../model/hash.js";
 import { parseTime } from "../model/time.js";
 import { clearGraph } from "./clear.js";
 import type { Crew } from "./crew/crew.js";
-import { Draft } from "./draft.js";
+import { Draft, MOST_ENTRIES_EMBEDDED } from "./draft.js";
 import type { RowChanges } from "./row-changes.js";
 import { FLOOD, Step } from "./step.js";
 import { type EntriesRead, readEntries, readInParts } from "./tasks/read-entries.js";
@@ -20,8 +20,6 @@ import type { RunTask } from "./tasks/task.js";
 import { Workshop, type WorkshopParts } from "./tasks/workshop.js";
 
 export const MOST_ENTRIES_IN_A_STEP = 1000;
-/** A call to an embedded store costs little, so there a smaller step saves memory and loses no time. */
-const MOST_ENTRIES_EMBEDDED = 400;
 /** In a flood of events, a step waits this long for more to share its calls to the store. */
 const GATHERING_MILLISECONDS = 150;
 /** Less content than this waits for the step's own commit. */

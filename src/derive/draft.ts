@@ -14,6 +14,9 @@ import { GroupEnds } from "./group-ends.js";
 import { RecentSet } from "./recent-set.js";
 import { RowChanges } from "./row-changes.js";
 
+/** A call to an embedded store costs little, so there a smaller step saves memory and loses no time. */
+export const MOST_ENTRIES_EMBEDDED = 400;
+
 /** What a worker remembers between steps. It is thrown away when a step fails, or anybody else changes the graph. */
 export interface Memory {
   rows: RowCache;
@@ -29,7 +32,7 @@ export interface Memory {
 }
 
 /** It holds what about 30,000 jobs need. Beyond that, the SQL of those that ran longest ago is read again. */
-export function createMemory(naming: NamingRules, entriesInAStep = 400): Memory {
+export function createMemory(naming: NamingRules, entriesInAStep = MOST_ENTRIES_EMBEDDED): Memory {
   return {
     rows: createRowCache(12_000),
     contents: new Contents(entriesInAStep),

@@ -45,7 +45,7 @@ export function indexAddress(id: string): Address {
 
 /** Entries are single lines, so a line break can part them. */
 export function packTexts(texts: readonly string[]): string {
-  const params = { [constants.BROTLI_PARAM_QUALITY]: 2, [constants.BROTLI_PARAM_LGWIN]: 20 };
+  const params = { [constants.BROTLI_PARAM_QUALITY]: 1, [constants.BROTLI_PARAM_LGWIN]: 20 };
   return brotliCompressSync(texts.join("\n"), { params }).toString("base64");
 }
 

@@ -45,18 +45,26 @@ export function isCopy({ kind, subtypes, masking }: ColumnEdge): boolean {
 
 const DIRECT_STRENGTH = ["IDENTITY", "TRANSFORMATION", "AGGREGATION"];
 
+const strongestFirst = (a: string, b: string): number => DIRECT_STRENGTH.indexOf(b) - DIRECT_STRENGTH.indexOf(a);
+
+/** Nearly every edge is told by a facet and by its SQL, each with one word, for which a set and a sort would be slow. */
+function united<Word extends string>(one: readonly Word[], other: readonly Word[]): Word[] {
+  if (one.length !== 1 || other.length !== 1) return sortedUnique([...one, ...other]);
+  const [a, b] = [one[0], other[0]] as [Word, Word];
+  return a === b ? [a] : a < b ? [a, b] : [b, a];
+}
+
 /** Two accounts of one edge become one. A DIRECT edge keeps only its strongest subtype, and masks only if both do. */
 export function mergeEdges(held: ColumnEdge, added: ColumnEdge): ColumnEdge {
-  const all = sortedUnique([...held.subtypes, ...added.subtypes]);
-  const strongest = all.toSorted((a, b) => DIRECT_STRENGTH.indexOf(b) - DIRECT_STRENGTH.indexOf(a)).slice(0, 1);
+  const all = united(held.subtypes, added.subtypes);
   // Between a facet and our own reading, the one that saw the masking knows more; two ways of one account must both mask.
   const sameAccount = added.origins.every((origin) => held.origins.includes(origin));
   return {
     from: held.from,
     to: held.to,
     kind: held.kind,
-    subtypes: held.kind === "DIRECT" ? strongest : all,
-    origins: sortedUnique([...held.origins, ...added.origins]),
+    subtypes: held.kind === "DIRECT" && all.length > 1 ? all.sort(strongestFirst).slice(0, 1) : all,
+    origins: united(held.origins, added.origins),
     expression: sameAccount ? withCut(held.expression, added.expression) : (held.expression ?? added.expression),
     masking: sameAccount ? held.masking && added.masking : (held.masking ?? added.masking),
     byStar: sameAccount ? held.byStar && added.byStar : held.byStar,

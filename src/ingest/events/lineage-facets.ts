@@ -118,7 +118,7 @@ class StatedLineageBuilder {
       ? transformations.map((step) => edgeOf(field, to, step))
       : [{ from: field, to, ...deprecated }];
     for (const edge of edges) {
-      const signature = `${identity.key}${JSON.stringify([edge.from, edge.to, edge.kind, edge.subtype])}`;
+      const signature = `${identity.key}${edge.kind} ${field.length} ${edge.to?.length} ${field}${edge.to}${edge.subtype ?? ""}`;
       if (!this.#seen.has(signature)) source.edges.push(edge);
       this.#seen.add(signature);
     }

@@ -13,7 +13,7 @@ const HEARTBEAT_MS = 1000;
 const SILENT_MS = 10_000;
 const LEAVE_MS = 3000;
 /** While events flood in, a pause before the next fetch lets more of them share its requests and its commit. */
-const FLOOD = { least: 10, enough: 300, pauseMs: 120 };
+const FLOOD = { least: 10, enough: 600, pauseMs: 200 };
 
 const SETTINGS = {
   // How long a dead worker's partitions stand still.
