@@ -19,6 +19,9 @@ export default defineConfig({
     include: ["test/**/*.test.js"],
     globalSetup: ["test/support/label-prefixes.js"],
     sequence: { sequencer: LongestFirst },
+    // Loading the source and the drivers anew for each file took a twentieth of the time. So a file undoes what it fakes.
+    isolate: false,
+    setupFiles: ["test/support/undo-fakes.js"],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     // Most suites wait on a server, so even two cores keep three busy.

@@ -4,7 +4,7 @@ import { beforeAll, expect, test } from "vitest";
 import { revenueDashboard, revenueDay } from "../acceptance/revenue.mjs";
 import { time } from "../acceptance/stage.mjs";
 import { makeKeys, useFiles } from "../audit/keys.js";
-import { describeEachMode } from "../support/adapters.js";
+import { describeRules } from "../support/adapters.js";
 import { EMBEDDED, headwater, useServer } from "../support/server.js";
 import { todaysAnswers } from "./answers.js";
 import { entryOf } from "./tampering.js";
@@ -52,7 +52,7 @@ test("a file that is no export is refused, with the command that fits", async ()
   expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining('use "headwater ingest"') });
 });
 
-describeEachMode("importing an export", (mode) => {
+describeRules("importing an export", (mode) => {
   const target = useServer(mode);
 
   test("it stops at damage, and a sound copy goes on from there to the same answers, ids and hash chain", async () => {

@@ -4,13 +4,13 @@ import { Log } from "../../src/graph/log.js";
 import { GRAPH_REVISION, progressChanges, readProgress } from "../../src/graph/progress.js";
 import { revenueDashboard, revenueDay } from "../acceptance/revenue.mjs";
 import { time } from "../acceptance/stage.mjs";
-import { describeEachMode } from "../support/adapters.js";
+import { describeRules } from "../support/adapters.js";
 import { siteIn, spawnServer } from "../support/server.js";
 import { todaysAnswers } from "./answers.js";
 
 const described = (name) => JSON.stringify({ eventTime: time(1), dataset: { namespace: "db", name } });
 
-describeEachMode("dead letters and rebuilds", (mode) => {
+describeRules("dead letters and rebuilds", (mode) => {
   let site;
   let server;
   let store;
