@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { isUnnamed, nameText } from "../client/stand-ins.js";
 import { environmentNamed, PRODUCTION } from "../model/environments.js";
 import type { Client } from "./client.js";
 
@@ -28,8 +29,9 @@ export function withAssetOptions(command: Command): Command {
     .option("--column <column>", "the column, when ASSET.COLUMN would be misread");
 }
 
-export function assetLabel({ name, column }: AssetName): string {
-  return column === undefined || column === null ? name : `${name}.${column}`;
+export function assetLabel(asset: AssetName): string {
+  const { name, column } = asset;
+  return column === undefined || column === null || isUnnamed(asset) ? nameText(asset) : `${name}.${column}`;
 }
 
 export function assetId({ namespace, name, column }: AssetName): string {

@@ -1,4 +1,4 @@
-import { inWords, isStandIn } from "./stand-ins.js";
+import { isUnnamed, standInText } from "./stand-ins.js";
 import { plain } from "./terminal.js";
 
 type Cell = string | number | boolean | null | undefined;
@@ -8,8 +8,9 @@ const FORMULA = /^(?:\s*[=+\-@\uFF1D\uFF0B\uFF0D\uFF20]|[\t\n])/;
 
 function csvCell(cell: Cell, index: number, row: readonly Cell[]): string {
   if (typeof cell !== "string") return String(cell ?? "");
-  const isColumn = /^\S+$/.test(cell) && isStandIn(String(row[index - 1]));
-  const safe = plain(inWords(cell, isColumn ? "column" : "step").replace(/\r\n?/g, "\n"));
+  // A name follows its namespace, and a column its name.
+  const noun = ["step", "column"].find((_, before) => isUnnamed({ namespace: row[index - before - 1] }));
+  const safe = plain((noun ? standInText(cell, noun) : cell).replace(/\r\n?/g, "\n"));
   const text = FORMULA.test(safe) ? `'${safe}` : safe;
   return /[",;\n\t]|^\s|\s$/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }

@@ -191,7 +191,7 @@ function afterRests({ bursts, step, rests }: Rhythm, time: Micros): Micros {
   return pastRests(due);
 }
 
-function isWeekend(time: Micros): boolean {
+export function isWeekend(time: Micros): boolean {
   return modulo(time - FIRST_SUNDAY + DAY, WEEK) < 2 * DAY;
 }
 

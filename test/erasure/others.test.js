@@ -105,6 +105,23 @@ describe.skipIf(!(await hasPostgres()))("other people's rows", () => {
     expect(notes).toContainEqual(expect.stringMatching(/Somebody else has 1 of the person's values of phone/));
   });
 
+  test("an address is found in a file's name, escaped and in base64, and a phone number in any text is a task", async () => {
+    await shop.sql(String.raw`INSERT INTO customers VALUES (11, 'jörg+a@example.com', '+49 30 5550111', 'Jörg');
+      CREATE TABLE files AS SELECT unnest('{out/jörg+a@example.com.csv,out/jörg+a@example.com.au}'::text[]) AS path;
+      CREATE TABLE hooks AS SELECT '{"email": "j\u00f6rg\u002Ba@example.com"}'::json AS body;
+      CREATE TABLE audience AS SELECT encode(sha256(convert_to('jörg+a@example.com', 'UTF8')), 'base64') AS digest;
+      CREATE TABLE calls AS SELECT 'rang 0049 (30) 555-0111 twice' AS note;
+      CREATE TABLE parcels AS SELECT 'A49305550111 and 493055501112' AS note`);
+    const { tasks } = await erase("public.customers.id", "11", "--target", shop.url, "--execute");
+    expect(await contents(shop)).toMatchObject({
+      files: [{ path: "out/jörg+a@example.com.au" }, { path: expect.stringMatching(/^out\/erased-\w+\.csv$/) }],
+      hooks: [],
+      audience: [],
+      calls: [{ note: "rang 0049 (30) 555-0111 twice" }],
+    });
+    expect([tasks["public.calls"], tasks["public.parcels"]]).toEqual(["SHARED_ROWS", undefined]);
+  });
+
   test("a shared address finds no row, and a phone none that has a housemate's address", async () => {
     const before = await contents(shop);
     await erase("public.customers.id", "9", "--target", shop.url, "--execute");

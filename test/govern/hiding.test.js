@@ -24,6 +24,7 @@ describe("literals", () => {
     ['SELECT sum("amount") FROM t WHERE e = «"a@b.c"»', "postgres"],
     ["WHERE d > '<date>' - INTERVAL '7 days' AND s <> '' AND date_trunc('month', d) = «'1984-03-12'»"],
     ["WHERE a = {{ var(«'Ann'») }} AND b = «'never closed»"],
+    ["WHERE name = «‘Ann’»"],
     ["((name#12 = «Ada Lovelace») AND (a#1 = b#2))"],
   ])("in SQL: %s", (marked, dialect) => {
     const [sql, hidden] = sides(marked);
@@ -40,6 +41,10 @@ describe("literals", () => {
     "It was last written at 2026-03-01T12:00:00.123Z; 1,000,000 rows of shop.t_20260301 is usual (Task.scala:123).",
     "No row for id=«12345678», born «1984-03-12».",
     "customer_id:«12345678» and order #«12345678»",
+    "Bad int64 value: «Ann»",
+    "Malformed CSV record: «1,Ann,Berlin»\n  at Parser.convert",
+    "Fehler bei «„Ann“» in Zeile 3",
+    "No account «DE89370400440532013000» is known",
   ])("in prose: %s", (marked) => {
     const [text, hidden] = sides(marked);
     expect(hideInProse(text)).toBe(hidden);

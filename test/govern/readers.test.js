@@ -313,8 +313,10 @@ describeServerRules(
       test("is in words where a command prints it, and told apart", async () => {
         const env = { HEADWATER_API_KEY: who.limited.headers.authorization.replace("Bearer ", "") };
         const printed = async (...args) => (await server.run(["downstream", "shop.public.paid.amount", ...args], { env })).stdout;
-        const [tree, csv] = await Promise.all([printed(), printed("--format", "csv")]);
-        expect(tree + csv).not.toContain("hidden_");
+        const impact = server.run(["impact", "shop.public.paid.amount"], { env });
+        const [tree, csv, { stdout }] = await Promise.all([printed(), printed("--format", "csv"), impact]);
+        expect(stdout).toMatch(/BREAKS +unnamed step \w{6}/);
+        expect(tree + csv + stdout).not.toContain("hidden_");
         expect(new Set(tree.match(/(?<=─ )unnamed step \w{6}/g)).size).toBe(2);
         expect(csv).toMatch(/,\(hidden\),unnamed step \w{6},unnamed column \w{6},/);
       });

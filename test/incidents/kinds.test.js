@@ -166,6 +166,8 @@ describe("VOLUME", () => {
     ["a quiet first weekend", 0, [...WEEK, 1000, 1000], []],
     ["a first weekend that is loaded a night later", 1, [...WEEK, 1000], []],
     ["the first weekday of a table that began at a weekend", 5, [100, 100, 100, 1000, 1000], []],
+    ["the first Monday of a table that began on a Friday", 4, [1000, 100, 100, 1000, 1000], []],
+    ["a leap on a first Monday", 4, [1000, 1000, 1000, 9000], [3]],
     ["an empty first weekend", 0, [1000, 1000, 1000, 1000, 1000, 0], [5]],
     ["a drop on a first Thursday", 0, [1000, 1000, 1000, 100], [3]],
     ["a drop on a second Saturday", 2, [...new Array(10).fill(1000), 100], [10]],
@@ -181,16 +183,17 @@ describe("VOLUME", () => {
   });
 
   test.each([
-    ["a night that comes on step by step", [700, 400, 220, 120, 100, 100], []],
-    ["a sudden fall", [100, 100, 100], [0, 1, 2]],
-  ])("on an hourly job's first day, %s is judged by what can be known", async (_, counts, expected) => {
+    ["a night that comes on step by step", 2, [700, 400, 220, 120, 100, 100], []],
+    ["a sudden fall", 2, [100, 100, 100], [0, 1, 2]],
+    ["a fall as Saturday begins", 5, [100, 100], []],
+  ])("on an hourly job's first day, %s is judged by what can be known", async (_, day, counts, expected) => {
     const scene = await begin({ "governance.yaml": {} });
-    const loadAt = (hour, count) => scene.builds("raw", [], hour, { outputs: [rows(scene.table("raw"), count)] });
+    const loadAt = (hour, count) => scene.builds("raw", [], onDay(day) + hour, { outputs: [rows(scene.table("raw"), count)] });
     for (let hour = 8; hour > 0; hour--) loadAt(hour, 1000);
     const alarms = [];
     for (const [index, count] of counts.entries()) {
       loadAt(-index, count);
-      if ((await scene.open(index + 0.1)).length > 0) alarms.push(index);
+      if ((await scene.open(index + 0.1 - onDay(day))).length > 0) alarms.push(index);
     }
     expect(alarms).toEqual(expected);
   });

@@ -79,9 +79,21 @@ const TEXTS = [
   "cloning https://§@example.com/shop.git",
   "Driver={ODBC Driver 18};Server=db;Initial Catalog=my shop;Unheard Of=§;Encrypt=yes",
   "Code: 499. In query: SELECT decrypt(a, '§') FROM s3('https://b/a.csv', '§', '§', 'CSV')",
+  'spark.read.option("password", "§").load()',
+  'spark.conf.set("fs.azure.account.key.shop.dfs.core.windows.net", "§")',
+  "requests.get(url, auth=('etl', '§'))",
+  'DriverManager.getConnection("jdbc:x://h", "etl", "§")',
+  "smtp.login('etl', '§')",
+  '<property name="password" value="§"/>',
+  "Incorrect API key provided: §. Try again",
+  "Authorization: SharedKey shop:§",
+  'ConvertTo-SecureString "§" -AsPlainText',
+  "zip -P § a.zip a.csv",
 ];
 
 const STATEMENTS = [
+  "SELECT set_config('app.encryption_key', '§', false), jsonb_build_object('apikey', '§')",
+  "SELECT aws_commons.create_aws_credentials('id', '§', '')",
   "CREATE USER etl WITH ENCRYPTED PASSWORD '§'",
   "ALTER USER etl SET PASSWORD = '§' MUST_CHANGE_PASSWORD = TRUE",
   "CREATE LOGIN etl WITH PASSWORD = N'§'",
@@ -140,6 +152,10 @@ const CONNECTIONS = [
 ];
 
 const HARMLESS = [
+  { namespace: "team/etl@prod" },
+  { message: "Login failed, request id: aB3dE5fG7hJ9, in OAuth2Token3xProvider.get: not authorized for OrdersV2Stage1" },
+  { message: 'df.select("password", "email"); pool.connect("shop", "orders_v2")' },
+  { query: "SELECT id FROM t WHERE kind IN ('password', 'magic_link', 'token', 'oauth2')" },
   { namespace: "jdbc:oracle:thin:@(DESCRIPTION=(ADDRESS=(PROTOCOL=TCP)(HOST=h)(PORT=1521))(CONNECT_DATA=(SERVICE_NAME=shop)))" },
   { namespace: "abfss://raw@shop.dfs.core.windows.net", name: "oss://b/key=a/at=2026-03-01 10%3A00/country=US" },
   { namespace: "https://api.example.com", name: "https://api.example.com/rates?base=EUR&doc_id=1a2b3c4d5e" },
@@ -238,6 +254,11 @@ describe("redaction", () => {
     expectHidden(shape);
     expectHidden(shape, "a!b,c$d");
   });
+
+  it.each(["host=db user=etl password=§ dbname=shop", "etl:§@db:5432/shop", "scott/§@db:1521/orcl"])(
+    "hides the secret in the namespace %s",
+    (namespace) => expectHidden({ namespace }),
+  );
 
   it("hides a key in hex, so that the SQL still parses", () => {
     expect(redacted({ query: "SELECT aes_decrypt(a, X'00ff00ff'), aes_decrypt(b, 0x00ff00ff)" })).toEqual({

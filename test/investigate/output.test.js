@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { pictureLines } from "../../src/cli/check/picture.js";
 import { checkLines, checkMarkdown } from "../../src/cli/check/report.js";
 import { fieldsOfSchema } from "../../src/cli/check/schema-file.js";
+import { impactedJobLines } from "../../src/cli/output/impact.js";
 import { dotLines, mermaidLines, treeLines } from "../../src/cli/output/lineage.js";
 import { csvLines } from "../../src/client/csv.js";
 
@@ -10,6 +11,17 @@ const completeness = { complete: true, pendingEvents: 0, truncated: false, gaps:
 const [root, odd] = ["root", ODD].map((name) => ({ namespace: "n", name, column: null }));
 const edge = (from, to) => ({ from, to, job: { name: ODD }, kind: "DIRECT", subtypes: [], provisional: false });
 const cycle = { root, nodes: [{ asset: odd, depth: 1 }], edges: [edge(odd, root), edge(root, odd)], completeness };
+
+test("a real name that is spelled like a stand-in stays as it is", () => {
+  const name = "hidden_0123456789ab";
+  const [real, unnamed] = ["n", "(hidden)"].map((namespace) => ({ namespace, name, column: null }));
+  const [ofReal, ofUnnamed] = [real, unnamed].map((asset) => {
+    const job = { job: { ...asset, owners: [] }, severity: "BREAKS", reason: `Reads ${name}.`, path: [root, asset] };
+    return [...impactedJobLines(job), ...csvLines([], [[asset.namespace, name]])].join("\n");
+  });
+  expect(ofReal.match(/hidden_0123456789ab/g)).toHaveLength(4);
+  expect(ofUnnamed.match(/unnamed step 012345/g)).toHaveLength(4);
+});
 
 function failing(count) {
   const jobs = Array(count).fill({ job: { name: ODD, owners: [ODD] }, severity: "BREAKS", reason: `Names ${ODD}.`, path: [] });

@@ -177,6 +177,16 @@ describe.skipIf(!(await hasPostgres()))("the policy in PostgreSQL", () => {
       /beyond/,
     ],
     ["a function that runs as its owner", `${LEAK}; GRANT EXECUTE ON FUNCTION leak TO bi`, /may call public.leak/],
+    [
+      "an aggregate of such a function",
+      `${LEAK.replace("leak()", "step(text, int)")}; CREATE AGGREGATE total(int) (sfunc = step, stype = text)`,
+      /may call public.total/,
+    ],
+    [
+      "a rule that reads as its owner",
+      "CREATE RULE r AS ON INSERT TO rates DO INSTEAD SELECT email FROM people; GRANT INSERT ON rates TO analyst",
+      /analyst has INSERT on public.rates/,
+    ],
     ["the server's files", "GRANT EXECUTE ON FUNCTION pg_read_file(text) TO analyst", /may call pg_catalog.pg_read_file/],
     ["default privileges", "ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO analyst", /analyst gets SELECT on each table/],
     ["a row policy that is changed", 'ALTER POLICY "headwater limits support" ON people USING (true)', /does not limit/],

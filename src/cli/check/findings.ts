@@ -1,3 +1,4 @@
+import { sentenceText } from "../../client/stand-ins.js";
 import type { AssetName } from "../asset-name.js";
 import { COMPLETENESS_FIELDS, type Completeness } from "../output/completeness.js";
 import {
@@ -78,6 +79,10 @@ export const TERMS = {
 export const CHECK_FIELDS = `{ verdict notice owners registeredConsumers { name owner } sentBy newDatasets { namespace name } ${COMPLETENESS_FIELDS}
   findings { kind subject dataset { namespace name } column change message fails warns contract accepted node excerpt
     sql { kind name line column nearest } impact { ${IMPACTED_JOB_FIELDS} ${CONSUMER_FIELDS} ${REGISTERED_FIELDS} owners } } }`;
+
+export function messageText({ message, dataset, column }: Finding): string {
+  return sentenceText(message, [{ ...dataset, column }]);
+}
 
 /** It is a cause of the verdict UNKNOWN. */
 export function isInDoubt({ kind, accepted, impact }: Finding): boolean {

@@ -1,3 +1,4 @@
+import { nameText } from "../../client/stand-ins.js";
 import { mermaidLabel } from "../output/lineage.js";
 import type { Finding } from "./findings.js";
 
@@ -19,7 +20,10 @@ export function pictureLines(findings: readonly Finding[]): string[] {
   const ways = findings
     .flatMap(({ impact }) => impact?.jobs ?? [])
     .filter(({ job, path, severity }) => path.length > 0 && (severity !== "AFFECTED" || !isTestOrHook(job.name)))
-    .map(({ job, path, severity }) => ({ severity, labels: [...new Set([...path, job].map(({ name }) => labelOf(name)))] }))
+    .map(({ job, path, severity }) => ({
+      severity,
+      labels: [...new Set([...path, job].map((named) => labelOf(nameText(named))))],
+    }))
     .sort((a, b) => URGENCY[a.severity] - URGENCY[b.severity] || a.labels.length - b.labels.length);
   const ids = new Map<string, string>();
   const styles = new Map<string, keyof typeof STYLES>();

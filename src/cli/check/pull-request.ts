@@ -1,8 +1,9 @@
 import { appendFile, readFile, writeFile } from "node:fs/promises";
 import { relative, resolve, sep } from "node:path";
+import { nameText } from "../../client/stand-ins.js";
 import { keyOf } from "../../model/hash.js";
 import { oneLine, print } from "../output/text.js";
-import { type Check, type Finding, isInDoubt } from "./findings.js";
+import { type Check, type Finding, isInDoubt, messageText } from "./findings.js";
 import { checkMarkdown } from "./report.js";
 
 /** Puts a check where a pull request shows it: in one comment that each run replaces, and on the lines at fault. */
@@ -107,10 +108,13 @@ function annotationsOf({ findings }: Check, root = "."): Annotation[] {
   });
 }
 
-function textOf({ message, impact, accepted }: Finding): string {
+function textOf(finding: Finding): string {
+  const { impact, accepted } = finding;
   const jobs = impact?.jobs.filter(({ severity }) => severity !== "AFFECTED") ?? [];
-  const readers = jobs.slice(0, 10).map(({ job, severity }) => ` ${job.name} ${severity === "BREAKS" ? "breaks" : "may break"}.`);
-  return oneLine(message + readers.join("") + (accepted ? ` Accepted: ${accepted}` : ""));
+  const readers = jobs
+    .slice(0, 10)
+    .map(({ job, severity }) => ` ${nameText(job)} ${severity === "BREAKS" ? "breaks" : "may break"}.`);
+  return oneLine(messageText(finding) + readers.join("") + (accepted ? ` Accepted: ${accepted}` : ""));
 }
 
 function workflowCommand({ level, path, finding }: Annotation): string {

@@ -1,12 +1,13 @@
+import { nameText } from "../../client/stand-ins.js";
 import { counted } from "../../client/terminal.js";
 import { someOf } from "../../model/wording.js";
 import { type Completeness, completenessLines, doubtsOf } from "../output/completeness.js";
 import { consumerLines, consumerMarkdown, registeredLines, registeredText } from "../output/consumers.js";
-import { impactedJobLines, ownersLines, severityCounts } from "../output/impact.js";
+import { impactedJobLines, ownersLines, reasonText, severityCounts } from "../output/impact.js";
 import { markdownCode, markdownTable, markdownText } from "../output/markdown.js";
 import { oneLine, type Style, styled } from "../output/text.js";
 import { REASON } from "./accept-file.js";
-import { type Check, type Finding, isInDoubt, type Verdict } from "./findings.js";
+import { type Check, type Finding, isInDoubt, messageText, type Verdict } from "./findings.js";
 import { pictureLines } from "./picture.js";
 
 const STYLES: Record<Verdict, Style> = { PASS: "green", FAIL: "red", UNKNOWN: "yellow" };
@@ -77,12 +78,12 @@ function remarks(check: Check): string[] {
 
 export function checkLines(check: Check): string[] {
   const findingLines = (finding: Finding): string[] => {
-    const { kind, message, fails, impact, file, line, accepted } = finding;
+    const { kind, fails, impact, file, line, accepted } = finding;
     const jobs = impact?.jobs ?? [];
-    const affected = jobs.filter(({ severity }) => severity === "AFFECTED").map(({ job }) => job.name);
+    const affected = jobs.filter(({ severity }) => severity === "AFFECTED").map(({ job }) => nameText(job));
     return [
       "",
-      `${styled(fails ? "red" : finding.warns ? "yellow" : "bold", kind)}  ${oneLine(message)}`,
+      `${styled(fails ? "red" : finding.warns ? "yellow" : "bold", kind)}  ${oneLine(messageText(finding))}`,
       ...(check.project && file ? [`  ${styled("dim", oneLine(`${file}:${line}`))}`] : []),
       ...(accepted ? [`  ${styled("green", "ACCEPTED")}  ${oneLine(accepted)}`] : []),
       ...jobs.filter(({ severity }) => severity !== "AFFECTED").flatMap(impactedJobLines),
@@ -106,13 +107,13 @@ export function checkLines(check: Check): string[] {
 export function checkMarkdown(check: Check): string[] {
   const codes = (names: readonly string[]): string => names.map(markdownCode).join(", ");
   const findingLines = (finding: Finding): string[] => {
-    const { kind, message, fails, impact, file, line, accepted } = finding;
+    const { kind, fails, impact, file, line, accepted } = finding;
     const jobs = impact?.jobs ?? [];
-    const rows = jobs.map(({ job, severity, reason }) => [
-      severity === "BREAKS" ? "**BREAKS**" : severity,
-      markdownCode(job.name),
-      codes(job.owners),
-      markdownText(reason),
+    const rows = jobs.map((one) => [
+      one.severity === "BREAKS" ? "**BREAKS**" : one.severity,
+      markdownCode(nameText(one.job)),
+      codes(one.job.owners),
+      markdownText(reasonText(one)),
     ]);
     const registered = (impact?.registeredConsumers ?? []).map(
       ({ consumer, severity }) => markdownCode(registeredText(consumer)) + (severity === "BREAKS" ? " **breaks**" : ""),
@@ -121,7 +122,7 @@ export function checkMarkdown(check: Check): string[] {
     const reach = jobs.length > 0 ? ` Of the jobs below it, ${severityCounts(jobs)}.` : "";
     return [
       "",
-      `**${kind}${fails ? ", fails" : accepted ? ", accepted" : finding.warns ? ", warning" : ""}:** ${markdownText(message)}${reach}${place}`,
+      `**${kind}${fails ? ", fails" : accepted ? ", accepted" : finding.warns ? ", warning" : ""}:** ${markdownText(messageText(finding))}${reach}${place}`,
       ...(accepted ? ["", `> ${markdownText(accepted)}`] : []),
       ...(rows.length > 0 ? ["", ...markdownTable(["Effect", "Job", "Owners", "Why"], rows)] : []),
       ...(impact?.consumers?.length ? ["", ...consumerMarkdown(impact.consumers)] : []),

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { csvLines } from "../../client/csv.js";
+import { isUnnamed, nameText } from "../../client/stand-ins.js";
 import { counted } from "../../client/terminal.js";
 import type { Severity } from "../../model/severity.js";
 import { ASSET_FIELDS, type AssetName, type AssetOptions, assetLabel, resolveAsset, withAssetOptions } from "../asset-name.js";
@@ -23,6 +24,8 @@ import {
   jobText,
   ownersLines,
   pathText,
+  reasonText,
+  runText,
   severityCounts,
 } from "../output/impact.js";
 import { type ImpactedPerson, PEOPLE_FIELDS, peopleCells, peopleLines } from "../output/people.js";
@@ -105,13 +108,13 @@ async function ofAsset(named: string, options: ImpactOptions): Promise<void> {
   const { jobs, people, notice, assets, consumers, registeredConsumers, owners, completeness } = impact;
   if (format === "json") printJson(impact);
   else if (format === "csv") {
-    const rows = jobs.map(({ job, severity, reason, path }) => [
-      job.namespace,
-      job.name,
-      severity,
-      reason,
-      pathText(path),
-      job.owners.join(", "),
+    const rows = jobs.map((one) => [
+      one.job.namespace,
+      one.job.name,
+      one.severity,
+      reasonText(one),
+      pathText(one.path),
+      one.job.owners.join(", "),
     ]);
     const registered = registeredConsumers.map(({ consumer, severity }) => [
       "",
@@ -148,9 +151,9 @@ function assetLines(assets: Impact["assets"]): string[] {
   const datasets = new Map<string, { name: string; columns: string[] }>();
   for (const { asset, severity } of assets) {
     const id = JSON.stringify([asset.namespace, asset.name]);
-    const dataset = datasets.get(id) ?? { name: asset.name, columns: [] };
+    const dataset = datasets.get(id) ?? { name: nameText(asset), columns: [] };
     datasets.set(id, dataset);
-    if (severity === "UNKNOWN" || asset.column) dataset.columns.push(asset.column ?? "perhaps any column");
+    if (asset.column ? !isUnnamed(asset) : severity === "UNKNOWN") dataset.columns.push(asset.column ?? "perhaps any column");
   }
   return [...datasets.values()].map(({ name, columns }) =>
     oneLine(`  ${name}${columns.length > 0 ? `: ${columns.join(", ")}` : ""}`),
@@ -171,7 +174,7 @@ async function ofRun(id: string, options: ImpactOptions): Promise<void> {
     const rows = runImpact.runs.map(({ run: { id: runId, job, state, startedAt }, input, depth, certain }) => [
       job.namespace,
       job.name,
-      runId,
+      runText({ id: runId, job }),
       state,
       startedAt,
       input.namespace,
@@ -193,10 +196,10 @@ async function ofRun(id: string, options: ImpactOptions): Promise<void> {
 function runLines({ run, runs, jobs, datasets, owners, completeness }: RunImpact): string[] {
   const origin = `the run of ${run.job.name} at ${minuteOf(run.startedAt)}`;
   const rows = runs.map(({ run: reader, input, certain }) => [
-    reader.job.name,
+    nameText(reader.job),
     minuteOf(reader.startedAt),
-    reader.id,
-    `${input.name}${certain ? "" : " (perhaps)"}`,
+    runText(reader),
+    `${nameText(input)}${certain ? "" : " (perhaps)"}`,
   ]);
   const unfinished =
     run.state === "COMPLETED" || datasets.length > 0 ? "" : ` It is ${run.state}, and only completed writes are followed.`;
@@ -206,7 +209,9 @@ function runLines({ run, runs, jobs, datasets, owners, completeness }: RunImpact
     ...(jobs.length > 0
       ? ["", "Once it is put right, rerun:", ...jobs.map((job, index) => oneLine(`  ${index + 1}. ${jobText(job)}`))]
       : []),
-    ...(datasets.length > 0 ? ["", "Data that it reached:", ...datasets.map(({ name }) => `  ${oneLine(name)}`)] : []),
+    ...(datasets.length > 0
+      ? ["", "Data that it reached:", ...datasets.map((dataset) => `  ${oneLine(nameText(dataset))}`)]
+      : []),
     ...ownersLines(owners),
     ...completenessLines(completeness),
     ...leftOutLines(completeness),

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { isUnnamed, nameText } from "../../client/stand-ins.js";
 import { counted } from "../../client/terminal.js";
 import { ASSET_FIELDS, type AssetName, type AssetOptions, assetLabel, resolveAsset, withAssetOptions } from "../asset-name.js";
 import { Client, type ClientOptions, withServer } from "../client.js";
@@ -14,7 +15,7 @@ interface ProvenanceOptions extends ClientOptions, AssetOptions {
 }
 
 interface Step {
-  job: { name: string };
+  job: AssetName;
   output: AssetName;
   run: {
     id: string;
@@ -67,16 +68,18 @@ async function showProvenance(named: string, options: ProvenanceOptions): Promis
 function stepLines({ job, output, run, sql, earlierWrites, overlapping }: Step, index: number): string[] {
   const when = run && (run.endedAt ? `ended ${minuteOf(run.endedAt)}` : `running since ${minuteOf(run.startedAt)}`);
   const notes = [
-    run ? `Run ${run.id}${run.principal ? ` by ${run.principal}` : ""}, ${when}` : "Declared, with no run",
+    run
+      ? `${isUnnamed(job) ? "An unnamed run" : `Run ${run.id}`}${run.principal ? ` by ${run.principal}` : ""}, ${when}`
+      : "Declared, with no run",
     ...(run?.inputDetails ?? []).flatMap(({ dataset, version }) =>
-      version === null ? [] : `Read version ${version} of ${dataset.name}`,
+      version === null || isUnnamed(dataset) ? [] : `Read version ${version} of ${dataset.name}`,
     ),
     ...(overlapping ? ["It ended while its reader ran, so its rows may not have been seen."] : []),
     ...(earlierWrites > 0 ? [`${counted(earlierWrites, "earlier run")} of the job may have left rows too.`] : []),
   ];
   return [
     "",
-    `${index + 1}. ${styled("bold", oneLine(output.name))}${job.name === output.name ? "" : oneLine(`, by ${job.name}`)}`,
+    `${index + 1}. ${styled("bold", oneLine(nameText(output)))}${job.name === output.name ? "" : oneLine(`, by ${nameText(job)}`)}`,
     ...notes.map((note) => `   ${styled("dim", oneLine(note))}`),
     ...(sql ? prefixed("     ", sql) : []),
   ];

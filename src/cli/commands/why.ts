@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { isUnnamed, sentenceText } from "../../client/stand-ins.js";
 import { counted } from "../../client/terminal.js";
 import { ASSET_FIELDS, type AssetName, type AssetOptions, assetLabel, resolveAsset, withAssetOptions } from "../asset-name.js";
 import { Client, type ClientOptions, withServer } from "../client.js";
@@ -18,6 +19,7 @@ interface WhyOptions extends ClientOptions, AssetOptions {
 interface Change {
   kind: string;
   at: string;
+  asset: AssetName;
   summary: string;
   job: Job | null;
   run: { id: string; error: { message: string } | null } | null;
@@ -68,7 +70,7 @@ async function why(named: string, options: WhyOptions): Promise<void> {
 }
 
 function changeLines(change: Change, index: number): string[] {
-  const { kind, at, summary, job, run, path, certain } = change;
+  const { kind, at, asset, summary, job, run, path, certain } = change;
   const block = (style: Style | undefined, prefix: string, text: string | null | undefined): string[] =>
     text ? prefixed(`   ${prefix}`, text).map((line) => styled(style, line)) : [];
   const note = (text: string): string[] => block("dim", "", oneLine(text));
@@ -76,14 +78,14 @@ function changeLines(change: Change, index: number): string[] {
     sql ? [...note(title), ...block(undefined, "  ", sql)] : [];
   return [
     "",
-    `${index + 1}. ${styled("bold", kind)}  ${oneLine(summary)}`,
+    `${index + 1}. ${styled("bold", kind)}  ${oneLine(sentenceText(summary, [asset, ...path, ...(job ? [job] : [])]))}`,
     ...(EDITS.has(kind) ? [...block("red", "- ", change.before), ...block("green", "+ ", change.after)] : []),
     ...(kind === "RUN_FAILED" ? block("red", "", run?.error?.message.trim().split("\n", 1)[0]) : []),
     ...note(
       [
         minuteOf(at),
         job && `${kind === "JOB_STOPPED" ? "is when a write was due from" : "by"} ${jobText(job)}`,
-        run && `in run ${run.id}`,
+        run && !(job && isUnnamed(job)) && `in run ${run.id}`,
       ]
         .filter(Boolean)
         .join(" "),

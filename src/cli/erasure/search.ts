@@ -14,6 +14,7 @@ interface Selected extends RowRef {
   hits: boolean[];
   cells: (string | null)[];
   texts: (string | null)[];
+  hasNumber: boolean | null;
 }
 
 export const NO_ROWS: Rows = { OWN: [], LISTED: [], SHARED: [] };
@@ -39,7 +40,7 @@ export class Search {
     const findings: Findings = new Map();
     const searchedWith = new Map<Table, string>();
     const knowledgeOf = ({ columns }: Table): string =>
-      JSON.stringify([this.#values.marks?.sql, columns.map((key) => this.#values.countOf(key.identifier))]);
+      JSON.stringify([this.#values.marks?.sql, this.#values.numbers, columns.map((key) => this.#values.countOf(key.identifier))]);
     for (let isStale = true; isStale; ) {
       isStale = false;
       for (const table of this.#tables) {
@@ -56,27 +57,32 @@ export class Search {
 
   async #rowsOf(table: Table): Promise<Row[]> {
     const values = this.#values;
-    const { marks } = values;
+    const { marks, numbers } = values;
     const keys = table.columns.filter((key) => key.use !== "HIDDEN" && !(key.use === "AMONG" && values.kindOf(key) === "ROW"));
-    const swept = marks ? table.relation.columns.filter(mayHaveText).map(({ name }) => name) : [];
-    if (!table.relation.isPopulated || keys.length + swept.length === 0) return [];
+    const withText = table.relation.columns.filter(mayHaveText).map(({ name }) => name);
+    const swept = marks ? withText : [];
+    const unkeyed = numbers ? withText.filter((name) => !keys.some(({ column, path }) => column === name && !path)) : [];
+    if (!table.relation.isPopulated || keys.length + swept.length + unkeyed.length === 0) return [];
     const where = new Conditions(table, values);
     const pattern = swept.length > 0 && where.parameter(marks?.sql, "text");
     const tests = keys.map((key) => where.finds(key));
-    const markTests = swept.map((name) => `${identifier(name)}::text COLLATE "default" ~* ${pattern}`);
+    const matching = (names: readonly string[], parameter: string | false): string[] =>
+      names.map((name) => `${identifier(name)}::text COLLATE "default" ~* ${parameter}`);
+    const markTests = matching(swept, pattern);
+    const hasNumber = matching(unkeyed, unkeyed.length > 0 && where.parameter(numbers, "text")).join(" OR ") || "false";
     const selected = await table.target.database.query<Selected>(
-      `SELECT tableoid, ctid::text, ARRAY[${tests}]::boolean[] AS hits,
+      `SELECT tableoid, ctid::text, ARRAY[${tests}]::boolean[] AS hits, ${hasNumber} AS "hasNumber",
          ARRAY[${keys.map((key) => `${where.cell(key)} COLLATE "default"`)}]::text[] AS cells,
          ARRAY[${swept.map((name, index) => `CASE WHEN ${markTests[index]} THEN ${identifier(name)}::text COLLATE "default" END`)}]::text[] AS texts
-       FROM ${fromOf(table)} WHERE ${[...tests, ...markTests].join(" OR ")}`,
+       FROM ${fromOf(table)} WHERE ${[...tests, ...markTests, hasNumber].join(" OR ")}`,
       where.parameters,
     );
-    return selected.flatMap(({ tableoid, ctid, hits, cells, texts }) => {
+    return selected.flatMap(({ tableoid, ctid, hits, cells, texts, hasNumber: isNumbered }) => {
       const marked = swept.flatMap((name, index) => {
         const text = texts[index];
         return text && marks && text.search(marks.text) >= 0 ? [[name, text] as const] : [];
       });
-      if (!hits.includes(true) && marked.length === 0) return [];
+      if (!hits.includes(true) && marked.length === 0 && !isNumbered) return [];
       const found = keys.map((key, index) => ({ key, value: cells[index] ?? null, isTheirs: hits[index] === true }));
       return { tableoid, ctid, cells: found, marked: new Map(marked) };
     });

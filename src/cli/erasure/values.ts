@@ -7,12 +7,22 @@ export const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const ADDRESS = /^[^\s@]+@[^\s@]+$/;
 const USUAL_DIGESTS = ["md5", "sha1", "sha256", "sha512"];
 const SHORTEST_NUMBER = 4;
+/** A shorter number turns up in any text by chance. */
+const SHORTEST_IN_TEXT = 9;
 
 /** `bo@example.com` is not in `jo.bo@example.com`, `o'bo@example.com` or `bo@example.com.au`. */
 const BEFORE_ADDRESS = String.raw`(?:(?<![\p{L}\p{N}._%+\-]|[\p{L}\p{N}]')|(?<=\\[nrt]|%[\da-f]{2}))`;
-const AFTER_ADDRESS = String.raw`(?![\p{L}\p{N}_\-]|\.[\p{L}\p{N}])`;
+/** A file may be named for an address. No domain ends as these do. */
+const FILE_ENDING = String.raw`\.(?:csv|tsv|txt|log|jsonl?|xml|html?|eml|pdf|xlsx?|docx?|png|jpe?g|parquet|avro|gz)\b`;
+const AFTER_ADDRESS = String.raw`(?:(?![\p{L}\p{N}\-]|\.[\p{L}\p{N}])|(?=${FILE_ENDING}))`;
 
 const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+
+/** JSON's writers differ in what they escape: `jörg+a@` may be `j\u00f6rg\u002Ba@`. */
+const inAnyJson = (text: string): string =>
+  text.replace(/[^\w-]/g, (unit) =>
+    /[\ud800-\udfff]/.test(unit) ? unit : `(?:${escaped(unit)}|\\\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")})`,
+  );
 
 export const isContact = (kind: Identifier["kind"] | undefined): boolean => CONTACTS.some((contact) => contact === kind);
 
@@ -78,13 +88,24 @@ export class Values {
   get marks(): { sql: string; text: RegExp } | undefined {
     if (this.#marks) return this.#marks;
     const addresses = this.ofKind("EMAIL").filter((value) => canIdentify("EMAIL", value));
-    const spelled = [...new Set(addresses.flatMap((value) => [value.trim(), encodeURIComponent(value.trim())]))].map(escaped);
-    const hashes = addresses.flatMap((value) => USUAL_DIGESTS.map((digest) => hash(digest, value)));
+    const spelled = [...new Set(addresses.flatMap((value) => [value.trim(), encodeURIComponent(value.trim())]))].map(inAnyJson);
+    const hashes = addresses.flatMap((value) =>
+      USUAL_DIGESTS.flatMap((digest) => [hash(digest, value), escaped(hash(digest, value, "base64"))]),
+    );
     const tokens = [...hashes, ...this.ofKind("PERSON").filter((value) => UUID.test(value))];
     if (tokens.length === 0) return undefined;
     const whole = [...spelled.map((address) => BEFORE_ADDRESS + address + AFTER_ADDRESS), ...tokens];
     this.#marks = { sql: [...spelled, ...tokens].join("|"), text: new RegExp(whole.join("|"), "giu") };
     return this.#marks;
+  }
+
+  /** For SQL: their phone and document numbers, however the digits are grouped. In a text, one only may mean them. */
+  get numbers(): string | undefined {
+    const all = CONTACTS.flatMap((kind) => (kind === "EMAIL" ? [] : this.ofKind(kind).map((value) => normalValue(kind, value))));
+    const spelled = [...new Set(all)].flatMap((value) =>
+      value.length < SHORTEST_IN_TEXT ? [] : [...value].join("[ ()./-]{0,2}"),
+    );
+    return spelled.length > 0 ? `(?:^|[^[:alnum:]])(?:00)?(?:${spelled.join("|")})(?:$|[^[:alnum:]])` : undefined;
   }
 
   /** For a message that PostgreSQL wrote. */

@@ -56,7 +56,7 @@ function isAboutThem(column: string, text: string, { relation, columns }: Table,
     return false;
   if (isMark(text)) return !text.includes("@") || NAMES_ITS_SUBJECT.test(column);
   if (!text.trimStart().startsWith("{") || ANY_ADDRESS.test(without(text))) return false;
-  return [...text.matchAll(/"([^"\\]+)"\s*:\s*"([^"\\]+)"/g)].some(
+  return [...text.matchAll(/"([^"\\]+)"\s*:\s*"((?:[^"\\]|\\u){1,500})"/g)].some(
     ([, name = "", value = ""]) => isMark(value) && !isAside(name) && (contactIn({ name }) === "EMAIL" || !value.includes("@")),
   );
 }

@@ -1,11 +1,13 @@
+import { nameText } from "../../client/stand-ins.js";
 import { counted } from "../../client/terminal.js";
+import type { Name } from "../../model/names.js";
 import { oneLine, styled } from "./text.js";
 
 export interface Completeness {
   complete: boolean;
   pendingEvents: number;
   truncated: boolean;
-  gaps: { kind: string; message: string; job?: { name: string } | null; dataset?: { name: string } | null }[];
+  gaps: { kind: string; message: string; job?: Name | null; dataset?: Name | null }[];
 }
 
 /** The selection that gives a Completeness. */
@@ -18,8 +20,8 @@ export function doubtsOf({ pendingEvents, truncated, gaps }: Completeness): stri
     ...(pendingEvents > 0 ? [`The server has yet to apply ${counted(pendingEvents, "event")}.`] : []),
     ...(truncated ? ["The search stopped at a limit, with more to find."] : []),
     ...gaps.map(({ kind, message, job, dataset }) => {
-      const place = job?.name ?? dataset?.name;
-      return `${kind}${place === undefined ? "" : ` in ${place}`}: ${message}`;
+      const place = job ?? dataset;
+      return `${kind}${place ? ` in ${nameText(place)}` : ""}: ${message}`;
     }),
   ];
 }

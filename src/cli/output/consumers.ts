@@ -1,3 +1,4 @@
+import { nameText } from "../../client/stand-ins.js";
 import type { DatasetKind } from "../../model/dataset-kinds.js";
 import type { Severity } from "../../model/severity.js";
 import { severityText } from "./impact.js";
@@ -49,7 +50,7 @@ export function kindText({ kind }: Partial<Identity> = {}): string | undefined {
 export function consumerLines(consumers: readonly Consumer[]): string[] {
   return consumers.map(({ dataset, severity }) => {
     const link = dataset.url ? `  ${styled("dim", oneLine(dataset.url))}` : "";
-    return `  ${severityText(severity)}  ${kindText(dataset)?.padEnd(9)}  ${oneLine(dataset.name)}${link}`;
+    return `  ${severityText(severity)}  ${kindText(dataset)?.padEnd(9)}  ${oneLine(nameText(dataset))}${link}`;
   });
 }
 
@@ -58,7 +59,7 @@ export function consumerMarkdown(consumers: readonly Consumer[]): string[] {
   const rows = consumers.map(({ dataset, severity }) => [
     severity === "BREAKS" ? "**BREAKS**" : severity,
     kindText(dataset) ?? "",
-    markdownCode(dataset.name),
+    markdownCode(nameText(dataset)),
     dataset.url ? `<${escaped(dataset.url)}>` : "",
   ]);
   return markdownTable(["Effect", "Kind", "Name", "Link"], rows);

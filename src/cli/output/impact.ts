@@ -1,3 +1,4 @@
+import { isUnnamed, nameText, sentenceText, standInText } from "../../client/stand-ins.js";
 import type { Severity } from "../../model/severity.js";
 import { ASSET_FIELDS, type AssetName, assetLabel } from "../asset-name.js";
 import { oneLine, type Style, styled } from "./text.js";
@@ -24,16 +25,25 @@ export function pathText(path: readonly AssetName[]): string {
   return path.map(assetLabel).join(" → ");
 }
 
-export function jobText({ name, owners }: Job): string {
-  return owners.length > 0 ? `${name} (${owners.join(", ")})` : name;
+export function jobText(job: Job): string {
+  return nameText(job) + (job.owners.length > 0 ? ` (${job.owners.join(", ")})` : "");
+}
+
+export function runText({ id, job }: { id: string; job: AssetName }): string {
+  return isUnnamed(job) ? standInText(id, "run") : id;
+}
+
+export function reasonText({ reason, path }: ImpactedJob): string {
+  return sentenceText(reason, path);
 }
 
 export function severityText(severity: Severity): string {
   return styled(STYLES[severity], severity.padEnd(8));
 }
 
-export function impactedJobLines({ job, severity, reason, path }: ImpactedJob): string[] {
-  const details = [reason, ...(path.length > 1 ? [`By way of ${pathText(path)}`] : [])];
+export function impactedJobLines(impacted: ImpactedJob): string[] {
+  const { job, severity, path } = impacted;
+  const details = [reasonText(impacted), ...(path.length > 1 ? [`By way of ${pathText(path)}`] : [])];
   return [
     `  ${severityText(severity)}  ${oneLine(jobText(job))}`,
     ...details.map((detail) => `            ${styled("dim", oneLine(detail))}`),

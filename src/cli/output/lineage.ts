@@ -1,4 +1,5 @@
 import { csvLines } from "../../client/csv.js";
+import { nameText } from "../../client/stand-ins.js";
 import { columnsOverlap } from "../../model/columns.js";
 import { groupedBy } from "../../model/groups.js";
 import { type AssetName, assetId, assetLabel, isDataset } from "../asset-name.js";
@@ -82,7 +83,9 @@ function isIndirect({ edges }: Branch): boolean {
 
 function edgeNote(edges: readonly Edge[]): string {
   const how = edges.flatMap(({ subtypes, provisional }) => [...subtypes, ...(provisional ? ["provisional"] : [])]);
-  return [...new Set([...how.map((word) => word.toLowerCase()), ...edges.flatMap(({ job }) => job?.name ?? [])])].join(", ");
+  return [...new Set([...how.map((word) => word.toLowerCase()), ...edges.flatMap(({ job }) => (job ? nameText(job) : []))])].join(
+    ", ",
+  );
 }
 
 export function treeLines(lineage: Lineage, direction: Direction): string[] {

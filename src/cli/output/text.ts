@@ -1,12 +1,11 @@
 import { styleText } from "node:util";
-import { inWords } from "../../client/stand-ins.js";
 import { plain } from "../../client/terminal.js";
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
 /** A name from an event, made safe to print within one line. */
 export function oneLine(text: string): string {
-  return plain(inWords(text)).replace(/[\n\t\u2028\u2029]/g, (character) => (character === "\t" ? "\\t" : "\\n"));
+  return plain(text).replace(/[\n\t\u2028\u2029]/g, (character) => (character === "\t" ? "\\t" : "\\n"));
 }
 
 /** Colours only on a terminal, and not under NO_COLOR. */
@@ -20,7 +19,7 @@ export function prefixed(prefix: string, text: string): string[] {
 }
 
 export function print(lines: readonly string[]): void {
-  if (lines.length > 0) process.stdout.write(`${inWords(lines.join("\n"))}\n`);
+  if (lines.length > 0) process.stdout.write(`${lines.join("\n")}\n`);
 }
 
 /** JSON leaves some characters that steer a terminal as they are; `plain` writes them as JSON escapes. */

@@ -1,4 +1,5 @@
 import type { Prices } from "../../client/cost-figures.js";
+import { nameText } from "../../client/stand-ins.js";
 import { counted } from "../../client/terminal.js";
 import type { Name } from "../../model/names.js";
 import type { Client } from "../client.js";
@@ -147,7 +148,7 @@ export async function datasetCostReport(client: Client, of: Name, { format, ...r
     answer: { ...dataset.cost, completeness: truncated ? { ...completeness, complete: false, truncated } : completeness },
     header: ["dataset", ...columns.header(), "shared_by", ...(share ? [`share_of_${columns.name()}`] : []), "namespace"],
     rows: parts.nodes.map((part) => [
-      part.dataset.name,
+      nameText(part.dataset),
       ...columns.cells(part.building),
       part.sharedBy,
       ...(part.share ? [columns.cell(part.share)] : []),

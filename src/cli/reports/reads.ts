@@ -1,7 +1,9 @@
+import { nameText } from "../../client/stand-ins.js";
 import { counted } from "../../client/terminal.js";
 import type { AssetName } from "../asset-name.js";
 import type { Client } from "../client.js";
 import { COMPLETENESS_FIELDS, type Completeness } from "../output/completeness.js";
+import { runText } from "../output/impact.js";
 import type { Cell } from "../output/table.js";
 import { allNodes, PAGE_FIELDS } from "../pages.js";
 import type { Report } from "./report.js";
@@ -54,12 +56,12 @@ export async function readsReport(client: Client, request: ReadsRequest): Promis
     rows: answer.nodes.map(({ at, certain, rowCount, run, view }) => [
       at,
       run.principal,
-      run.job.name,
+      nameText(run.job),
       run.state.toLowerCase(),
       certain ? "yes" : "no",
       rowCount,
-      run.id,
-      view?.name,
+      runText(run),
+      view && nameText(view),
     ]),
     notes: [`${counted(answer.nodes.length, "read")}.`, answer.notice],
   };
@@ -91,11 +93,11 @@ export async function usageReport(client: Client, request: ReadsRequest): Promis
       ...columns.map(({ column, reads }) => ["column", column, ...cells(reads), unreadColumns.includes(column) ? "unread" : ""]),
       ...unusualReads.nodes.map(({ read: { run, at, rowCount, certain }, usualRowCount }) => [
         "unusual read",
-        run.job.name,
+        nameText(run.job),
         Number(certain),
         Number(!certain),
         at,
-        `${rowCount} rows against a usual ${usualRowCount}, in run ${run.id}${run.principal === null ? "" : ` by ${run.principal}`}`,
+        `${rowCount} rows against a usual ${usualRowCount}, in run ${runText(run)}${run.principal === null ? "" : ` by ${run.principal}`}`,
       ]),
     ],
     notes: [`${counted(total.certain + total.uncertain, "read")}.`, notice],

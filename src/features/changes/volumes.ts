@@ -6,6 +6,7 @@ import { DAY, HOUR, WEEK } from "../../model/durations.js";
 import type { Key } from "../../model/hash.js";
 import { median } from "../../model/median.js";
 import type { Touch } from "../../model/records.js";
+import { isWeekend } from "../../model/rhythm.js";
 import { timeOf } from "../../model/stamp.js";
 import type { Micros } from "../../model/time.js";
 
@@ -60,12 +61,14 @@ export function isInRhythm(earlier: readonly Written[], { at, rowCount }: Writte
  * `usual` is what it departs from. No rhythm is taken to give an empty write, or many times the rows at a weekend.
  */
 export function mayBeginRhythm(earlier: readonly Written[], { at, rowCount }: Written, usual: number): boolean {
-  const known = at - (earlier[0]?.at ?? at);
-  if (known > WEEK - WEEK / 14 || rowCount === 0) return false;
-  if (known < DAY) return isGradual([...earlier.slice(-VOLUMES_COMPARED).map((one) => one.rowCount), rowCount]);
+  const began = earlier[0]?.at ?? at;
+  if (at - began > WEEK - WEEK / 14 || rowCount === 0) return false;
   const onWeekdays = earlier.filter((one) => !hasWeekendsRows(one.at)).map((one) => one.rowCount);
-  if (hasWeekendsRows(at)) return rowCount <= BUSIEST_WEEKEND * usual;
-  return onWeekdays.length === 0 || isAlike(rowCount, median(onWeekdays.slice(-VOLUMES_COMPARED)));
+  const knowsWeekdays = onWeekdays.length > 0;
+  if (knowsWeekdays ? isAlike(rowCount, median(onWeekdays.slice(-VOLUMES_COMPARED))) : isWeekend(began) && !isWeekend(at))
+    return true;
+  if (hasWeekendsRows(at) && (knowsWeekdays || at - began >= DAY)) return rowCount <= BUSIEST_WEEKEND * usual;
+  return at - began < DAY && isGradual([...earlier.slice(-VOLUMES_COMPARED).map((one) => one.rowCount), rowCount]);
 }
 
 /** With no time zone to go by, a night is told from a fault by coming on step by step. */

@@ -32,7 +32,7 @@ const KINDS: [names: string, program: Program][] = [
   ["redis-cli valkey-cli", { flags: ["-a"], after: / auth(?: \S+)?$/i }],
   ["openssl", { flags: ["-k", "-K", "-passin", "-passout"] }],
   ["keytool jarsigner", { flags: ["-storepass", "-keypass", "-srcstorepass", "-deststorepass"] }],
-  ["unzip", { flags: ["-P"] }],
+  ["zip unzip", { flags: ["-P"] }],
   ["curl lftp", { loginFlags: ["-u", "-U", "--user", "--proxy-user"] }],
   ["sqlplus sqlldr sqlcl expdp impdp rman dgmgrl", { slashLogin: true }],
 ];

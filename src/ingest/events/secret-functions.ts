@@ -36,6 +36,8 @@ const BY_NAME = new Map<string, SecretArguments>([
   ["password", { from: 0, to: 0 }],
   ["redis", { from: 4, to: 4 }],
   ["dbms_cloud.create_credential", { from: 2 }],
+  ["aws_commons.create_aws_credentials", { from: 1 }],
+  ["vault.create_secret", { from: 0, to: 0 }],
   ...DATABASES.map((name): [string, SecretArguments] => [name, { from: 4, to: 4, orLast: 3 }]),
   ...withClusterForm(OBJECT_STORES, 1),
   ...withClusterForm(AZURE_STORES, 3),

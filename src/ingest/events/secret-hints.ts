@@ -1,6 +1,7 @@
 import { PROGRAM_HINTS } from "./secret-commands.js";
 import { FUNCTION_HINTS, TABLE_CALL } from "./secret-functions.js";
 import { matchEnd } from "./secret-values.js";
+import { WORD_HINTS } from "./secret-words.js";
 import { automatonOf, FOUND, stateAfter } from "./word-automaton.js";
 
 /** Text without any of these, in any case, holds no secret that we would find. Every rule of redaction needs one of them. */
@@ -26,6 +27,8 @@ const HINTS = [
     "/bot",
   ],
   ...['env"', "environ", "env_", "env-", "envv", 'properties"', 'conf"', "_config"],
+  ...["sk-proj", "sk-ant", "aiza", "hf_", "glpat"],
+  ...WORD_HINTS,
   ...PROGRAM_HINTS,
   ...FUNCTION_HINTS,
   // An escape in JSON can hide any letter.

@@ -2,7 +2,8 @@ import { LRUCache } from "lru-cache";
 import { nameParts } from "../../model/words.js";
 import { mayHoldSecret } from "./secret-hints.js";
 
-const PASSWORD_WORD = /(?:password|passwd|passphrase|secret|credential)s?$|^pwd$|^(?:api|access|private|secret|account)key$/;
+const PASSWORD_WORD =
+  /(?:password|passwd|passphrase|passcode|secret|credential)s?$|^pwd$|^(?:api|access|private|secret|account)key$/;
 /** Alone, each of these is as often the name of something harmless, such as a coin's ticker or a way to log in. */
 const DOUBTFUL_WORD = /^(?:token|pass|authorization|cookie|auth|sig|signature|sas)$/;
 const SECRET_PHRASE =

@@ -11,6 +11,7 @@ import {
 import { mayHoldSecret } from "./secret-hints.js";
 import { isLikelySecret, isSecretName, saysNothing } from "./secret-names.js";
 import { redactSettings, redactText, redactUnmistakable } from "./secret-text.js";
+import { isPlainWord } from "./secret-words.js";
 import { type SqlToken, sqlTokens } from "./sql-tokens.js";
 
 const STARTS_LIKE_SQL =
@@ -154,7 +155,7 @@ class SqlRedaction {
 
   #isSecret(value: SqlToken): boolean {
     const isLiteral = value.kind === "literal";
-    if (this.#followsIdentified(value) || (isLiteral && this.#isCipherKey())) return true;
+    if (this.#followsIdentified(value) || (isLiteral && (this.#isCipherKey() || this.#followsItsName(value)))) return true;
     const assigned = this.#recent[0]?.kind === "symbol" && ASSIGNS.has(this.#recent[0].body);
     if (assigned && isLiteral && this.#firstWords[0] === "SET" && this.#firstWords[1] === "PASSWORD") return true;
     if (!assigned && (value.kind === "word" || value.kind === "symbol")) return false;
@@ -168,6 +169,12 @@ class SqlRedaction {
     const isSetting = this.#level.inOptions || this.#isAboutAnAccount() || this.#firstWords[0] === "SET";
     if (value.kind === "quoted") return (isSetting || assigned) && this.#sql[value.end] !== ".";
     return isSetting && !(value.kind === "word" && saysNothing(value.body));
+  }
+
+  /** `set_config('app.secret', 'x')` and `json_build_object('apikey', 'x')`. A list of words is no such pair. */
+  #followsItsName({ body }: SqlToken): boolean {
+    const [comma, name] = this.#recent;
+    return comma?.body === "," && name?.kind === "literal" && isSecretName(name.body) && !/\s/.test(body) && !isPlainWord(body);
   }
 
   /** `PRAGMA key = 'x'`, `ATTACH … KEY 'x'` and `KEY_SOURCE = 'x'`. Elsewhere a key is a column. */

@@ -5,6 +5,7 @@ import { redactEncoded } from "./secret-encoded.js";
 import { mayHoldSecret } from "./secret-hints.js";
 import { isLikelySecret, isSecretName, saysNothing } from "./secret-names.js";
 import { BARE, isNoWord, matchEnd, quotedValueAt } from "./secret-values.js";
+import { redactLoginCalls, redactMadeUpWords } from "./secret-words.js";
 
 // In every pattern, a repetition is bounded or ends before the pattern can start again, so time stays linear in the text.
 // None is written `{n,}`, which takes stack for each character.
@@ -23,6 +24,7 @@ const SECRETS_BY_SHAPE = [
   /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)(?:[\w\s+/=:,]|\\+[rn]|(?<!-)-(?!-)){16,16384}/g,
   /(?<![\w-])()eyJ[\w-]+\.eyJ[\w-]+\.[\w-]*/g,
   /(?<![\w-])()(?:gh[opsu]_[A-Za-z\d]{30}|github_pat_\w{30}|xox[abprs]-\d{6}|[rs]k_live_[A-Za-z\d]{16}|dapi[\da-f]{32})[\w-]*/g,
+  /(?<![\w-])()(?:sk-(?:proj|ant)-[\w-]{30}|AIza[\w-]{35}|hf_[A-Za-z]{34}|glpat-[\w-]{20})[\w-]*/g,
   /(hooks\.slack\.com\/services\/)[\w/]+/g,
   /(discord(?:app)?\.com\/api\/webhooks\/|\.webhook\.office\.com\/|hooks\.zapier\.com\/|api\.telegram\.org\/bot)[\w/@:-]+/g,
   // How the scripts of Teradata, Oracle and Db2 log in.
@@ -40,6 +42,9 @@ const SECRETS_BY_SHAPE = [
 const ORACLE_LOGIN =
   /((?<![^\s='"(])[a-z][\w$#]{0,127}\/)[^\s@'"/]{1,200}(?=@(?!sha\d|v?\d+(?:\.\d+){0,2}(?![\d.])|[\w.-]{1,99}\.(?:COM|NET|ORG|LOCAL)(?![:/\w])|main|master|latest)[\w/(])/gi;
 
+/** An address with no scheme: `etl:x@db:5432` or `scott/x@db:1521`. */
+const BARE_LOGIN = /^([\w.$#-]{1,128}[:/])[^\s:/]{1,256}(?=@[\w.-]{1,255}:\d)/;
+
 const NAME = String.raw`(?<![\w.-])([\w.-]{1,200})`;
 /** In a URL's query, or among a connection string's properties. */
 const PARAMETER = new RegExp(`(?<=[?&;])${NAME}(=)`, "g");
@@ -50,7 +55,7 @@ const SETTING = new RegExp(String.raw`${NAME}(=|\\?["']\]? ?[:=] ?(?=\\?["']))`,
 const BEFORE_A_GAP = String.raw`(?=[\\"' =:<>,-])`;
 /** Also as configuration files, command lines, XML, Scala's maps and pairs, and quoted SQL have it. */
 const ANY_ASSIGNMENT = new RegExp(
-  String.raw`${NAME}${BEFORE_A_GAP}((?:\\?["']\]?)?(?: {0,8}(?:=>|->|:=|=(?!=)) {0,8}|(?<=["']) ?: {0,8}|: {1,8}|:(?=\\?["'])| (?='))| (?<=(?:--|\s-)[\w.-]+ ) {0,8}(?!-)|["'], ?(?<=["']--[\w.-]+["'], ?)(?=["'][^-])|>(?<=<[\w.-]+>)|</name>\s{0,40}<value>|,(?! )(?<=\(\w+\.[\w.-]+,)|(?: is | {1,8}|:)(?=[^\s=:-]))`,
+  String.raw`${NAME}${BEFORE_A_GAP}((?:\\?["']\]?)?(?: {0,8}(?:=>|->|:=|=(?!=)) {0,8}|(?<=["']) ?: {0,8}|: {1,8}|:(?=\\?["'])| (?='))| (?<=(?:--|\s-)[\w.-]+ ) {0,8}(?!-)|["'], ?(?<=["']--[\w.-]+["'], ?)(?=["'][^-])|>(?<=<[\w.-]+>)|</name>\s{0,40}<value>|["'] value=(?=["'])|["'], ?(?<=(?:option|set|config|put|Property)\(["'][\w.-]+["'], ?)(?=["'])|,(?! )(?<=\(\w+\.[\w.-]+,)|(?: is | {1,8}|:)(?=[^\s=:-]))`,
   "g",
 );
 
@@ -79,7 +84,9 @@ export function redactName(name: string): string {
 
 /** For a namespace or a URI. */
 export function redactAddress(address: string): string {
-  return redactAs(address, /^\S{1,40}(?::\/\/|=)|^jdbc:/.test(address) ? "address" : "text", PARAMETER);
+  const place = /^\S{1,40}(?::\/\/|=)|^jdbc:/.test(address) ? "address" : "text";
+  // libpq parts its settings with spaces.
+  return redactAs(address.replace(BARE_LOGIN, `$1${REDACTED}`), place, /^\w+=/.test(address) ? SETTING : PARAMETER);
 }
 
 /** For a description or a literal: also `password=x` and `"password": "x"`, but not `password: hashed with bcrypt`. */
@@ -89,7 +96,9 @@ export function redactSettings(text: string): string {
 
 /** For any other text, such as an error, a command line or source code. */
 export function redactText(text: string): string {
-  return redactAs(text.includes("@") ? text.replace(ORACLE_LOGIN, `$1${REDACTED}`) : text, "text", ANY_ASSIGNMENT);
+  if (!mayHoldSecret(text)) return text;
+  const named = redactAs(text.includes("@") ? text.replace(ORACLE_LOGIN, `$1${REDACTED}`) : text, "text", ANY_ASSIGNMENT);
+  return redactMadeUpWords(redactLoginCalls(named));
 }
 
 function redactAs(text: string, place: Place, names: RegExp, encodings = 0): string {

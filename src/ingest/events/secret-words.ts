@@ -19,6 +19,19 @@ const SAYS_SHELL = /"language": ?"(?:bash|sh|shell)"/i;
 const QUOTED_COMMAND =
   /(?<=\bCommand ')(?:(?!Command ').){1,4000}?(?=' (?:returned|timed out|died))|(?<=\bcommand: \[)(?:(?!command: )[^\n\]]){1,4000}/g;
 
+/** Such as `smtp.login("etl", "x")` and `auth=("etl", "x")`. The first argument is a user or an address. */
+const LOGIN_CALL =
+  /((?:auth|authprovider|login|connect|connection|credentials?)(?:\(| ?= ?\()[^(),\n]{1,200},)([^()\n]{1,500})/gi;
+const QUOTED_ARGUMENT = /(?<=(?:^|,) ?(['"]))[^\s'"]+(?=\1)/g;
+/** Not a part of a path, of a dotted name or of a call. */
+const LONE_WORD = /(?<![\w./\\+!#$%&*-])[\w+!#$%&*-]{10,500}(?![\w+!#$%&*(/-]|\.\w)/g;
+const SPEAKS_OF_A_SECRET =
+  /(?:pass(?:w|code|phrase)|secret|token|api.?key|auth(?!ors?\b)|bearer|login|credential|signature|securestring).*$/i;
+const NAMES_AN_ID = /(?:\bid|_id|Id|ID)\W{1,4}$/;
+const NEARBY = 100;
+
+export const WORD_HINTS = ["login", "connect(", "connection(", "securestring"];
+
 export const COMMAND_HINTS = [
   'command"',
   'commands"',
@@ -47,6 +60,21 @@ export function redactCommandLine(line: string): string {
   return line.replace(WORD, (word) => {
     const flag = FLAG.exec(word)?.[0] ?? "";
     return isPlainWord(word.slice(flag.length)) || RUN_ID.test(word) || word.includes(REDACTED) ? word : flag + REDACTED;
+  });
+}
+
+/** In source code and its stack traces, a password is an argument with no name. */
+export function redactLoginCalls(text: string): string {
+  const redacted = (rest: string): string => rest.replace(QUOTED_ARGUMENT, (word) => (isPlainWord(word) ? word : REDACTED));
+  return text.includes("(") ? text.replace(LOGIN_CALL, (_, start, rest) => start + redacted(rest)) : text;
+}
+
+/** However a line is laid out, a word that a machine made up is taken for the secret of which the line has just spoken. */
+export function redactMadeUpWords(text: string): string {
+  return text.replace(LONE_WORD, (word, at: number) => {
+    if (!/\d\D+\d/.test(word) || !/\d[a-z]/.test(word) || !/[A-Z]/.test(word) || word.includes(REDACTED)) return word;
+    const before = text.slice(Math.max(0, at - NEARBY), at).trimEnd();
+    return SPEAKS_OF_A_SECRET.test(before) && !NAMES_AN_ID.test(text.slice(Math.max(0, at - 8), at)) ? REDACTED : word;
   });
 }
 

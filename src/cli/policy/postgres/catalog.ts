@@ -55,6 +55,8 @@ export interface Relation extends Owned, Sealed {
   hasRowSecurity: boolean;
   forcesRowSecurity: boolean;
   policies: RowPolicy[];
+  /** Those of INSERT, UPDATE and DELETE on which a rule reads rows, which it does as the relation's owner. */
+  readingRules: string[];
   /** Of a view. */
   definition: string | null;
   uses: string[];
@@ -148,6 +150,8 @@ const RELATIONS = `
     ${list(`SELECT p.polname AS name, p.polpermissive AS "isPermissive", obj_description(p.oid, 'pg_policy') AS comment,
         ${POLICY_FINGERPRINT} AS fingerprint
       FROM pg_policy p WHERE p.polrelid = c.oid ORDER BY 1`)} AS policies,
+    ARRAY(SELECT CASE w.ev_type WHEN '2' THEN 'UPDATE' WHEN '3' THEN 'INSERT' ELSE 'DELETE' END FROM pg_rewrite w
+      WHERE w.ev_class = c.oid AND w.ev_type <> '1' AND pg_get_ruledef(w.oid) ~ '[[:<:]](SELECT|RETURNING)[[:>:]]') AS "readingRules",
     obj_description(c.oid, 'pg_class') AS comment, ${VIEW_FINGERPRINT} AS fingerprint,
     CASE WHEN r.oid IS NOT NULL THEN pg_get_viewdef(c.oid) END AS definition,
     ARRAY(SELECT DISTINCT refobjid::text FROM pg_depend
@@ -160,11 +164,14 @@ const RELATIONS = `
     AND (${isOwnSchema} OR c.oid IN ('pg_statistic'::regclass, 'pg_statistic_ext_data'::regclass))
   ORDER BY 2, 3`;
 
+/** An aggregate calls its functions with its owner's leave, and not its caller's. */
 const ROUTINES = `
   SELECT n.nspname AS schema, p.proname AS name, p.oid::regprocedure::text AS signature, pg_get_userbyid(p.proowner) AS owner,
     ${list(entries("coalesce(p.proacl, acldefault('f', p.proowner))", "p.proowner"))} AS privileges
   FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
-  WHERE p.prosecdef AND p.prorettype NOT IN ('trigger'::regtype, 'event_trigger'::regtype)
+  WHERE (p.prosecdef OR p.oid IN (SELECT aggfnoid FROM pg_aggregate JOIN pg_proc part
+        ON part.oid IN (aggtransfn, aggfinalfn, aggcombinefn, aggmtransfn, aggmfinalfn) WHERE part.prosecdef))
+      AND p.prorettype NOT IN ('trigger'::regtype, 'event_trigger'::regtype)
       AND ${isOwnSchema} AND ${isNoExtensions("pg_proc", "p.oid")}
     OR n.nspname = 'pg_catalog' AND p.proname IN ('pg_read_file', 'pg_read_binary_file', 'lo_import')
   ORDER BY 3`;

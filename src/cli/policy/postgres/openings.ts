@@ -47,11 +47,13 @@ export class Openings {
 
   /** An update can bring rows within a filter. */
   concernsReading(role: string, relation: Relation, held: Pick<Privilege, "privilege">): boolean {
+    if (relation.readingRules.includes(held.privilege)) return true;
     return held.privilege === "UPDATE" ? this.of(role, relation)?.filter !== undefined : isForReading(held);
   }
 
   /** Whether a role would learn more than it may by a privilege of another's, to whom its row filter does not apply. */
   isExceededBy(role: string, relation: Relation, held: Pick<Privilege, "privilege" | "column">): boolean {
+    if (relation.readingRules.includes(held.privilege)) return true;
     if (relation.runsAsReader || !this.concernsReading(role, relation, held)) return false;
     const { direct = [], filter } = this.of(role, relation) ?? {};
     if (filter !== undefined) return true;

@@ -14,7 +14,7 @@ const plainMark: Mark = () => HIDDEN;
 /** Shorter numbers are amounts and limits far more often than they are anybody's id. */
 export const LONG_DIGITS = 6;
 
-const MAY_HAVE_LITERAL = /['"$@‘“]|\d\d|\)=\(|(?:contains|value is) \(|#\d/;
+const MAY_HAVE_LITERAL = /['"$@‘“„«»]|\d\d|\)=\(|(?:contains|value is) \(|#\d|: \S/;
 const SAYS_NOTHING = /^(?:[^\p{L}\p{N}]*|<(?:date|time|uuid|hidden)>)$/u;
 const PERIOD = /^(?:\d{1,3} )?(?:second|minute|hour|day|week|month|quarter|year)s?$/i;
 const QUOTED = /^([\w&]*?('''|"""|['"])|\$\w*\$)(.*?)(?:\2|\1)?$/s;
@@ -31,7 +31,7 @@ const AFTER_COLUMN = /^(?:::|\s+is\b|\s*(?:[<>=!]+|(?:not\s+)?(?:in\s*\(|i?like|
 const AROUND = 24;
 
 /** A quote opens a value unless it is an apostrophe, and closes one only where a value can end: errors nest them freely. */
-const OPENER = /"|[‘“]|(?<![\p{L}\p{N}`)])'|'(?!(?:s|t|d|m|ll|re|ve)\b|[\s.,;:)]|$)/gu;
+const OPENER = /"|‘|“(?<!„[^„“\n]{0,500}“)|(?<![\p{L}\p{N}`)])'|'(?!(?:s|t|d|m|ll|re|ve)\b|[\s.,;:)]|$)/gu;
 const CLOSERS = new Map([
   ["'", /\\.|''|(?<![\s(=,])'(?=$|[\s,.;:)\]}"|?!])/gs],
   ['"', /\\.|""|(?<![\s(=,])"(?=$|[\s,.;:)\]}'|?!])/gs],
@@ -41,6 +41,12 @@ const CLOSERS = new Map([
 const BEFORE_NAME = /\b(?:relation|column|table|constraint|schema|database|index|view|function|File) $/;
 /** How databases quote a row that they refuse. */
 const ROW_VALUES = /(?<=\)=\(|row contains \(|value is \()[^\n]*?(?=\)[^)\n]*$|$)/gm;
+/** How loaders and BigQuery end a line with the record or the value that they could not read. */
+const UNREAD_VALUES =
+  /(?<=\b(?:Bad \w{1,12} value|Invalid (?:date|time|datetime|timestamp|\w{1,12} value)|Malformed \w{1,8} record|record parsing|(?:Original|Raw) line|JSON data, line \d{1,9}): )[^'"\s].*/gi;
+/** As databases quote in other languages, and as word processors do. */
+const TYPESET = /«[^«»\n]*»|»[^«»\n]*«|„[^„“\n]*“|‘[^‘’\n]*’/g;
+const IBAN = /\b[A-Z]{2}\d\d[A-Z]{0,4}\d{10}[A-Z\d]{0,16}\b/g;
 /** Also in groups, as phone and card numbers are, but not as part of a name, a version or a timestamp. */
 const NUMBER =
   /(?<![\p{L}\p{N}_]|\d[.:-])\d+(?:\.\d+|(?:(?:[ -]|\) ?)\d+){1,8}|(?:[./]\d{2,4}){2,3})?(?![\p{L}\p{N}_]|[-.:]\d)/gu;
@@ -68,7 +74,10 @@ function spansInProse(text: string): Span[] {
   const spans = [
     ...matchesOf(EMAIL, text),
     ...matchesOf(NUMBER, text, isLong),
+    ...matchesOf(IBAN, text),
     ...matchesOf(ROW_VALUES, text),
+    ...matchesOf(UNREAD_VALUES, text),
+    ...matchesOf(TYPESET, text),
     ...matchesOf(SPARK_VALUE, text),
   ];
   OPENER.lastIndex = 0;
@@ -117,6 +126,7 @@ function spansInSql(sql: string, dialect: string | undefined): Span[] {
   return [
     ...(sound.length > 0 ? sound : all).flatMap(({ spans }) => spans),
     ...matchesOf(EMAIL, sql),
+    ...matchesOf(TYPESET, sql),
     ...matchesOf(SPARK_VALUE, sql),
   ];
 }
