@@ -121,6 +121,27 @@ export function edgeCount(source: PackedSource): number {
   return packed ? numberCount(packed.cells) / CELLS_PER_EDGE : source.edges.length;
 }
 
+/** One end of each of `source.edges`, without making any. */
+export function edgeEnds(source: PackedSource, end: "from" | "to"): (string | null)[] {
+  const packed = source[PACKED];
+  if (!packed) return source.edges.map((edge) => edge[end]);
+  const ends: (string | null)[] = [];
+  for (let cell = end === "from" ? 0 : 1; cell < numberCount(packed.cells); cell += CELLS_PER_EDGE) {
+    const name = numberAt(packed.cells, cell);
+    ends.push(name === NONE ? null : (packed.names[name] as string));
+  }
+  return ends;
+}
+
+/** `source.edges.some(test)`, without making any. */
+export function hasEdge(source: PackedSource, test: (manner: Manner) => boolean): boolean {
+  const packed = source[PACKED];
+  if (!packed) return source.edges.some(test);
+  for (let cell = 2; cell < numberCount(packed.cells); cell += CELLS_PER_EDGE)
+    if (test(packed.manners[numberAt(packed.cells, cell)] as Manner)) return true;
+  return false;
+}
+
 /** `source.edges[position]`, without making the others. */
 export function edgeAt(source: PackedSource, position: number): ColumnEdge {
   const packed = source[PACKED];

@@ -1,5 +1,6 @@
 import type { Turns } from "./attempts.js";
 import type { Claimed, RunClaim } from "./claims.js";
+import type { ColumnIdFields } from "./column-ids.js";
 import type { ConsumerKind } from "./dataset-kinds.js";
 import type { DbtPromises } from "./dbt-promises.js";
 import type { Voice } from "./environments.js";
@@ -53,7 +54,7 @@ export interface QualityMetrics {
 }
 
 /** Facets that last until they are replaced. */
-export interface Description extends TagFields, KeyFields {
+export interface Description extends TagFields, KeyFields, ColumnIdFields {
   owners: string[];
   description: string;
   /** From the `datasetType` and `dataSource` facets, when they give one. */

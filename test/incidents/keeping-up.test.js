@@ -59,8 +59,9 @@ describe("what an incident reaches", () => {
       at: ago(6),
       outputs: [scene.table("mart", undefined, { lifecycleStateChange: { lifecycleStateChange: "DROP" } })],
     });
-    await scene.open();
-    expect(await reached(scene)).not.toContain("mart");
+    expect(await scene.open()).toEqual(["RUN_FAILED raw", "SCHEMA_DRIFT mart"]);
+    const failure = scene.incidents.find(({ symptoms }) => symptoms[0].kind === "RUN_FAILED");
+    expect((await datasetsReached(scene.read(), failure)).map(label)).toEqual(["raw", "board"]);
   });
 
   test("follows the commits of a process that keeps no journal, and of the next leader", async () => {

@@ -84,6 +84,23 @@ test("a column that goes reaches the registered consumers of that column, and no
   expect(await ownersReached(scene.read(), scene.incidents[0])).toEqual(["tax"]);
 });
 
+test("a dropped table is an incident while something is built from it, and a scratch table is none", async () => {
+  const scene = await begin();
+  const drop = (table, hour) =>
+    scene.describe(scene.table(table, undefined, { lifecycleStateChange: { lifecycleStateChange: "DROP" } }), ago(hour));
+  for (const table of ["raw", "unread", "nightly"]) scene.builds(table, [], 60);
+  drop("nightly", 50);
+  for (const table of ["scratch", "nightly"]) scene.builds(table, [], 6);
+  scene.builds("mart", ["raw", "scratch", "nightly"], 5);
+  for (const table of ["unread", "scratch", "nightly"]) drop(table, 4);
+  expect(await scene.open()).toEqual([]);
+  drop("raw", 3);
+  expect(await scene.open()).toEqual(["SCHEMA_DRIFT raw"]);
+  expect(await scene.summary()).toBe("shop.public.raw was dropped, and is still read.");
+  drop("mart", 2);
+  expect(await scene.open()).toEqual([]);
+});
+
 test("a minimum above the maximum is an incident within one rule too", async () => {
   const scene = await begin(governed({ retention: { datasets: "raw", atMost: "30d", atLeast: "7y" } }));
   scene.builds("raw", [], 1);

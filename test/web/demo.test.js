@@ -194,7 +194,7 @@ describeInBrowser("the web app on the demo", (visit) => {
     }
   }, 400_000);
 
-  test("an erasure plan says that there may be more, and follows joins only on a click", async () => {
+  test("an erasure plan says that there may be more, follows joins only on a click, and keeps them through Back and a reload", async () => {
     const page = await visit(`${server.url}/jobs`);
     const asked = [];
     page.on("request", (request) => request.url().endsWith("/erasures/map") && asked.push(request));
@@ -202,10 +202,23 @@ describeInBrowser("the web app on the demo", (visit) => {
     await shows(page.getByRole("main"), "may find more datasets than this plan");
     await settled(page);
     expect(asked).toHaveLength(0);
+    const held = new Promise((hold) => page.route("**/erasures/map", hold, { times: 1 }));
     await page.getByRole("button", { name: "Follow joins" }).click();
-    await shows(page.getByRole("region", { name: "Also searched by" }), "shop.raw.orders postgres://warehouse:5432customer_id");
-    expect(asked).toHaveLength(1);
+    await shows(page.getByRole("status", { name: "Loading" }), "Following joins");
+    expect(String((await downloadFrom(page, "Export CSV")).content)).toContain("may find more datasets than this plan");
+    const route = await held;
+    await route.fulfill({ json: { ...(await (await route.fetch()).json()), warnings: ["3 events are still pending."] } });
+    const further = page.getByRole("region", { name: "Also searched by" });
+    await shows(further, "shop.raw.orders postgres://warehouse:5432customer_id");
+    await shows(page.getByRole("main"), "3 events are still pending.");
+    expect(String((await downloadFrom(page, "Export CSV")).content)).toContain("3 events are still pending.");
     await expectUsable(page);
+    await further.getByRole("link", { name: "shop.raw.orders" }).click();
+    await page.goBack();
+    await shows(further, "shop.raw.orders");
+    expect(asked).toHaveLength(1);
+    await page.reload();
+    await shows(further, "shop.raw.orders");
   });
 
   test("marks another environment, and follows its readers on request", async () => {
@@ -213,6 +226,7 @@ describeInBrowser("the web app on the demo", (visit) => {
     await server.client.drained();
     const page = await visit(assetUrl(server, "impact", table("marts.campaign_audience")));
     await shows(page.getByRole("main"), "Left out: 1 job in dev.");
+    expect(String((await downloadFrom(page, "Export CSV")).content)).toContain("Left out: 1 job in dev.");
     await page.getByRole("button", { name: "Show all environments" }).click();
     await page.getByRole("region", { name: "Jobs" }).getByRole("link", { name: "growth_dashboard" }).click();
     await shows(page.getByTitle("Environment"), "dev");

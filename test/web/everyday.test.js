@@ -153,6 +153,30 @@ describeInBrowser("the web app, day to day", (visit) => {
       await shows(page.getByRole("main"), "The database's own grants decide");
     });
 
+    test("a dropped source shows on the home page, and in the verdict and the changes of what is built from it", async () => {
+      s.describe(s.table("rates", "rate"), hoursAgo(300));
+      build("priced", "SELECT rate FROM rates", ["rates"]);
+      s.describe(s.table("rates", undefined, { lifecycleStateChange: { lifecycleStateChange: "DROP" } }), hoursAgo(1));
+      await deliver(s);
+      const page = await visit(`${server.url}/?show.changes=25&show.incidents=25`);
+      await shows(region(page, "Changes this week"), "shop.public.rates was dropped.");
+      await shows(region(page, "Open incidents"), "shop.public.rates was dropped, and is still read.");
+      await goTo(page, url("overview", "priced"));
+      await shows(region(page, "Can I trust this?"), "There is trouble upstream");
+      await goTo(page, url("changes", "priced.rate"));
+      await shows(page.getByRole("article"), "shop.public.rates was dropped.");
+    });
+
+    test("a page that is left open does not go on saying that a table is fresh", async () => {
+      const page = await visit(`${server.url}/jobs`);
+      await page.clock.install();
+      await goTo(page, url("overview", "tally"));
+      await shows(region(page, "Can I trust this?"), "hours ago");
+      await page.clock.fastForward(72 * 3_600_000);
+      await shows(region(page, "Can I trust this?"), "Last written3 days ago");
+      await shows(region(page, "Freshness and rows"), "Now 3.8 days");
+    });
+
     test("showing more only adds rows", async () => {
       const page = await visit(url("details", "daily"));
       const writes = region(page, "Runs that wrote it");
@@ -195,6 +219,24 @@ describeInBrowser("the web app, day to day", (visit) => {
       expect((await s.look("people", "columns { tags { value } }")).columns[0].tags).toEqual([{ value: "email" }]);
       await dialog.getByRole("button", { name: "Replace" }).click();
       await shows(dialog, ": login");
+    });
+
+    test("a double click decides one suggestion, and a dialog stays with its row when new events move that", async () => {
+      const own = server.stage();
+      own.describe(own.table("leads", "home_phone work_phone"));
+      await deliver(own);
+      const page = await visit(`${server.url}/governance/suggestions`);
+      const row = (name) => page.getByRole("row", { name });
+      await row("leads.home_phone").getByRole("button", { name: "Accept" }).click();
+      await row("leads.home_phone").waitFor({ state: "detached" });
+      await row("leads.work_phone").getByRole("button", { name: "Accept" }).dispatchEvent("click", { detail: 2 });
+      await row("leads.work_phone").getByRole("button", { name: "Dismiss" }).click();
+      await page.getByRole("dialog").getByRole("textbox").fill("A switchboard");
+      own.describe(own.table("agents", "phone"));
+      await deliver(own);
+      await shows(page.locator("tbody"), "agents.phone");
+      expect(await page.getByRole("dialog").getByRole("textbox").inputValue()).toBe("A switchboard");
+      await shows(page.getByRole("dialog"), "leads.work_phone");
     });
 
     test("a dismissed suggestion does not hide the tag that arrives later", async () => {

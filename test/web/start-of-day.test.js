@@ -362,9 +362,17 @@ describeInBrowser("the start of the day, on the demo", (visit) => {
     await expect.poll(() => page.locator("tbody a").allTextContents(), EVENTUALLY).toEqual(["select.shop.stock.levels"]);
   });
 
-  test("the scorecard leads from an owner's totals to their datasets, and the policy is listed by namespace", async () => {
-    const page = await open("ann", "/scorecard");
+  test("a reader cannot follow joins; the scorecard lists datasets while it adds them up, and leads from an owner to them; the policy is listed by namespace", async () => {
+    const page = await open("ann", `/governance/erasure?${table("raw.customers", { column: "id" })}&joins=yes`);
+    await shows(page.getByRole("main"), "Following them needs a steward.");
+    const totals = new Promise((hold) =>
+      page.route("**/graphql", (route) => (route.request().postData().includes("ScoreTotals") ? hold(route) : route.continue())),
+    );
+    await goTo(page, `${server.url}/scorecard`);
     await shows(region(page, "By dataset"), "Tests (required)");
+    await shows(page.getByRole("status", { name: "Loading" }), "Adding up the datasets.");
+    await (await totals).continue();
+    await page.unroute("**/graphql");
     await button(region(page, "By tier"), "Owner").click();
     await button(region(page, "By owner"), "finance-data").click();
     await expect.poll(() => region(page, "By dataset").locator("tbody tr").count(), EVENTUALLY).toBe(2);

@@ -1,4 +1,5 @@
 import { counted, plain } from "../../client/terminal.js";
+import { COLUMN_IDS_FACET } from "../../model/column-ids.js";
 import type { Name } from "../../model/names.js";
 import type { Column } from "../../model/records.js";
 import { analyzeSql } from "../../sql-lineage/analyze.js";
@@ -13,6 +14,8 @@ export interface Feed extends Name {
   field?: string;
   /** One of `columns`. Left out when it only chooses rows. */
   to?: string;
+  /** Stands for `to` for good, where that is made from a title. */
+  toId?: string;
   how: "IDENTITY" | "TRANSFORMATION" | "FILTER";
 }
 
@@ -107,7 +110,9 @@ function itemOf(writer: EventWriter, tool: string, declaration: Declaration): It
       ? writer.ownFacet({ _schemaURL: `${SPEC}/facets/1-0-0/LineageFacet.json#/$defs/LineageDatasetFacet`, inputs: [] })
       : undefined,
   };
+  const ids = new Map(feeds.flatMap(({ to, toId }) => (to && toId ? [[to, { name: to, id: toId }] as const] : [])));
   const own = {
+    [COLUMN_IDS_FACET]: ids.size > 0 ? writer.ownFacet({ columns: [...ids.values()] }) : undefined,
     datasetType: writer.facet("DatasetTypeDatasetFacet", type),
     dataSource: url && writer.facet("DatasourceDatasetFacet", { name: tool, uri: url }),
     documentation: lasting("DocumentationDatasetFacet", description !== undefined && { description }),

@@ -151,10 +151,17 @@ class Declarer {
     { id, dashboard_title: title, owners, charts: titles, json_metadata: metadata }: Dashboard,
     charts: readonly ReadChart[],
   ): Declaration {
-    const shown = charts.flatMap(({ chart, declaration: { namespace, name, columns } }): Feed[] => {
+    const shown = charts.flatMap(({ chart, declaration: { id: toId, namespace, name, columns } }): Feed[] => {
       const label = chart.slice_name ?? "Untitled";
-      if (!columns) return [{ namespace, name, to: label, how: "IDENTITY" }];
-      return columns.map(({ name: field }) => ({ namespace, name, field, to: `${label}: ${field}`, how: "IDENTITY" }));
+      if (!columns) return [{ namespace, name, to: label, toId, how: "IDENTITY" }];
+      return columns.map(({ name: field }) => ({
+        namespace,
+        name,
+        field,
+        to: `${label}: ${field}`,
+        toId: `${toId}: ${field}`,
+        how: "IDENTITY",
+      }));
     });
     const filters = listIn([metadata.native_filter_configuration, metadata.chart_customization_config].flat()).filter(isObject);
     const feeds = [...shown, ...filters.flatMap((filter) => this.#filter(filter, charts))];
@@ -188,7 +195,13 @@ class Declarer {
       const applied = [...others].flatMap((source) => uses(source, column));
       if (!own) return applied;
       return [
-        { ...own.name, field: column, to: `Filter: ${filter.name ?? column}`, how: "IDENTITY" },
+        {
+          ...own.name,
+          field: column,
+          to: `Filter: ${filter.name ?? column}`,
+          toId: `filter ${filter.id ?? column}`,
+          how: "IDENTITY",
+        },
         ...uses(own, column, filter),
         ...applied,
       ];

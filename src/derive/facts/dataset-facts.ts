@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { LogEntry } from "../../graph/log.js";
 import type { EventDataset, Facets, LineageEvent } from "../../ingest/events/event.js";
 import * as facet from "../../ingest/events/facets.js";
@@ -5,6 +6,7 @@ import { isObject } from "../../ingest/events/json-text.js";
 import { type FacetContext, type Identify, readColumnLineage, readDatasetLineage } from "../../ingest/events/lineage-facets.js";
 import { unreadFacets } from "../../ingest/events/unread-facets.js";
 import type { Producer } from "../../ingest/producers/producer.js";
+import { COLUMN_IDS_FACET, idField } from "../../model/column-ids.js";
 import { consumerKindOf, linkIn } from "../../model/dataset-kinds.js";
 import { DBT_PROMISES_FACET, dbtPromises } from "../../model/dbt-promises.js";
 import { type Key, keyOf } from "../../model/hash.js";
@@ -18,6 +20,11 @@ import { noteKeys } from "./key-facts.js";
 import { tagsSent } from "./tag-facts.js";
 
 type Side = "inputs" | "outputs";
+
+const readColumnIds = facet.facetReader(
+  COLUMN_IDS_FACET,
+  z.object({ columns: z.array(z.object({ name: z.string(), id: z.string() })) }),
+);
 
 const readDbtPromises = facet.facetReader(DBT_PROMISES_FACET, dbtPromises);
 
@@ -152,6 +159,7 @@ function noteKind(about: Update<Description>, { name, facets }: EventDataset, { 
   if (kind) about.kind = kind;
   if (kind === "MODEL" && facet.textAt(facets, "datasetType", "subType") === "ARCHIVED") about.archived = true;
   if (url) about.url = url;
+  if (kind === "DASHBOARD") for (const { name: column, id } of readColumnIds(facets)?.columns ?? []) about[idField(column)] = id;
   if (name === job?.name && facet.textAt(job.facets, "jobType", "jobType") === "REPORT") about.report = true;
 }
 

@@ -2,8 +2,10 @@ import { assetLabel, assetOf, type Dataset } from "../../graph/read/assets.js";
 import type { Reading } from "../../graph/read/reading.js";
 import { columnList } from "../../graph/store/datasets.js";
 import { spellerOf } from "../../model/columns.js";
+import { DAY } from "../../model/durations.js";
 import { statesBefore } from "../../model/history.js";
 import type { Column, DatasetState } from "../../model/records.js";
+import { startOf, timeOf } from "../../model/stamp.js";
 import { typesDiffer } from "../checks/column-types.js";
 import type { FoundChange, Period } from "./change.js";
 
@@ -14,7 +16,10 @@ interface Snapshot {
   hearsay: boolean;
 }
 
-/** The columns of a dataset that came, went or took another type. Learning what was there all along is no change. */
+/** A table that is dropped sooner was for scratch. */
+const STANDING = DAY;
+
+/** The columns of a dataset that came, went or took another type, and its end. Learning what was there all along is no change. */
 export async function schemaChanges(reading: Reading, dataset: Dataset, { from, to }: Period): Promise<FoundChange[]> {
   const { history } = dataset.record;
   const [first, end] = [statesBefore(history, from), statesBefore(history, to)];
@@ -57,7 +62,23 @@ export async function schemaChanges(reading: Reading, dataset: Dataset, { from, 
       if (typesDiffer(was, type)) await tell(name, `changed its type from ${was} to ${type}`, was, type);
     }
   }
-  return changes;
+  const drop = await dropAmong(reading, dataset, history.slice(0, end));
+  return drop && drop.stamp >= from ? [...changes, drop] : changes;
+}
+
+/** The drop with which these states end, unless the table is one that its pipeline makes and drops as it goes. */
+async function dropAmong(reading: Reading, dataset: Dataset, states: readonly DatasetState[]): Promise<FoundChange | undefined> {
+  const standing = states.findLastIndex(({ dropped }) => !dropped);
+  const drop = states[standing + 1];
+  if (!drop || drop.abandoned || drop.provisional || states.some(({ dropped }, index) => dropped && index < standing))
+    return undefined;
+  const { order: stamp, activity } = drop;
+  const [earlier, touch] = await Promise.all([
+    reading.newest("touches", dataset.key, startOf(timeOf(stamp) - STANDING)),
+    reading.get("touches", dataset.key, stamp),
+  ]);
+  const summary = `${dataset.name} was dropped.`;
+  return earlier && { kind: "SCHEMA_CHANGED", asset: assetOf(dataset), stamp, activity, jobKey: touch?.job, summary };
 }
 
 async function snapshotOf(reading: Reading, { key }: Dataset, state: DatasetState): Promise<Snapshot> {

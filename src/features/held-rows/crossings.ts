@@ -1,9 +1,11 @@
 import type { Reading } from "../../graph/read/reading.js";
 import { LONE_EVENTS } from "../../graph/store/listings.js";
+import type { Row } from "../../graph/store/store.js";
 import { flowGroup } from "../../graph/walk/effective-lineage.js";
 import { type Clearing, type Deposit, depositGroup, type Filling } from "../../model/deposits.js";
 import type { Key } from "../../model/hash.js";
 import type { Source } from "../../model/lineage.js";
+import { once } from "../../model/once.js";
 import type { Statement } from "../../model/records.js";
 import { endOf, LAST, startOf, timeOf } from "../../model/stamp.js";
 import type { Micros } from "../../model/time.js";
@@ -56,6 +58,7 @@ export function removes(clearing: Clearing, written: Pick<Statement, "activity" 
  */
 export class Crossings {
   readonly #reading: Reading;
+  readonly #earliest = new Map<string, Promise<Row<"deposits"> | undefined>>();
 
   constructor(reading: Reading) {
     this.#reading = reading;
@@ -80,15 +83,19 @@ export class Crossings {
   /** When what a source has held from `since` on first arrived. */
   async first(filling: Filling, since: Micros): Promise<Crossing | undefined> {
     if (since === Infinity) return undefined;
-    const from = since === -Infinity ? "" : startOf(since);
-    const [running, [next]] = await Promise.all([
-      from === "" ? undefined : this.#lastReader(filling, since),
-      this.#reading.scan("deposits", { group: depositGroup(filling), from, limit: 1 }),
-    ]);
+    const group = depositGroup(filling);
+    // Most rows were in the source before the lineage first ran, and then one seek answers for them all.
+    const earliest = await once(this.#earliest, group, () => this.#firstFrom(group, ""));
+    if (!earliest || since === -Infinity || timeOf(earliest.order) > since) return earliest && arrivalBy(earliest.value, []);
+    const [running, next] = await Promise.all([this.#lastReader(filling, since), this.#firstFrom(group, startOf(since))]);
     if (running && readsAfter(running, since))
       return { span: { since, until: Infinity }, witnesses: [running.deposit.activity, ...running.end.witnesses] };
     const witnesses = running ? [running.deposit.activity, ...running.end.witnesses] : [];
-    return next && { span: { since: next.value.startedAt, until: Infinity }, witnesses: [next.value.activity, ...witnesses] };
+    return next && arrivalBy(next.value, witnesses);
+  }
+
+  async #firstFrom(group: string, from: string): Promise<Row<"deposits"> | undefined> {
+    return (await this.#reading.scan("deposits", { group, from, limit: 1 }))[0];
   }
 
   /** Of those that started before a time, or took none and were at it, the one that read longest. */
@@ -166,6 +173,10 @@ export class Crossings {
     }
     return run ? { time: timeOf(run.order), witnesses: [run.value.activity] } : NEVER;
   }
+}
+
+function arrivalBy({ startedAt, activity }: Deposit, witnesses: readonly Key[]): Crossing {
+  return { span: { since: startedAt, until: Infinity }, witnesses: [activity, ...witnesses] };
 }
 
 /** A view, a declaration and a stream without an end go on until something takes their place. */

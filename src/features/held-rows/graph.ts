@@ -73,6 +73,7 @@ export class HeldGraph implements Graph {
   /** The passages by which a dataset got the rows that it has now, or will get its next. */
   async behind(key: Key): Promise<Passage[]> {
     const passages = await this.into(key);
+    if (passages.every(({ current }) => current)) return passages;
     const spans = await Promise.all(passages.map((passage) => (passage.current ? undefined : this.cross(passage, ALWAYS))));
     return passages.filter(({ current }, index) => current || spans[index]?.until === Infinity);
   }
@@ -82,7 +83,7 @@ export class HeldGraph implements Graph {
   }
 
   async #load(flow: Flow): Promise<Passage[]> {
-    const [links, fillings] = await Promise.all([this.#today.linksOf([flow]), fillingsOf(this.#reading, flow)]);
+    const [links, fillings] = await Promise.all([this.#today.linksOfFlow(flow), fillingsOf(this.#reading, flow)]);
     const today = new Map(links.map((link) => [fillingId(link.statement), link]));
     const passages = await Promise.all([
       ...[...today.values()].map(async (link) => ({ ...link, current: !(await this.#isRedefined(link)) })),

@@ -2,7 +2,7 @@ import { type Asset, assetOf, type Dataset } from "../../graph/read/assets.js";
 import { badInput, requireBetween } from "../../graph/read/errors.js";
 import { jobByKey } from "../../graph/read/find.js";
 import type { Reading } from "../../graph/read/reading.js";
-import { edgesFrom } from "../../graph/walk/column-steps.js";
+import { edgesFrom, groupsRows } from "../../graph/walk/column-steps.js";
 import { type Completeness, completenessOf } from "../../graph/walk/completeness.js";
 import { MOST_NODES } from "../../graph/walk/walk.js";
 import type { Key } from "../../model/hash.js";
@@ -182,9 +182,9 @@ function reasonOf(exit: Exit, whole: Asset): Reason {
   const values = source.edges.filter(shapesValue);
   if (values.length === 0) return source.copied ? "NO_IDENTIFIER" : "ROWS_ONLY";
   if (values.some((edge) => edge.subtypes.includes("AGGREGATION") && keepsIdentity(edge))) return "NO_IDENTIFIER";
-  const groups = passage.lineage.sources.some(({ edges }) => edges.some(({ subtypes }) => subtypes.includes("GROUP_BY")));
+  if (groupsRows(passage.lineage)) return "AGGREGATED";
   const aggregated = new Set(values.flatMap(({ to, subtypes }) => (subtypes.includes("AGGREGATION") ? to : [])));
-  return groups || values.every(({ to }) => aggregated.has(to)) ? "AGGREGATED" : "NO_IDENTIFIER";
+  return values.every(({ to }) => aggregated.has(to)) ? "AGGREGATED" : "NO_IDENTIFIER";
 }
 
 /** The dataset's, or else those of the jobs that write it. */

@@ -2,8 +2,10 @@ import { type Asset, assetOf, type Dataset, datasetAt } from "../../graph/read/a
 import { type Reading, wholeOf } from "../../graph/read/reading.js";
 import { isUnnamed } from "../../graph/read/unnamed.js";
 import { namesOf } from "../../graph/store/datasets.js";
+import { labelsHandedOn } from "../../model/column-ids.js";
 import { rootColumn, spellerOf } from "../../model/columns.js";
-import { type Labels, labelsOf, type OwnTag } from "../../model/tags.js";
+import type { DatasetRecord } from "../../model/records.js";
+import { type Labelled, type Labels, labelsOf, type OwnTag } from "../../model/tags.js";
 import { contractTagsOf } from "../promises/contract-labels.js";
 import { namesThen } from "./past-labels.js";
 
@@ -28,17 +30,25 @@ export async function labelled(reading: Reading, dataset: Dataset): Promise<Labe
   if (dataset.asOf !== undefined)
     return { dataset, ...(await reading.once(`labels|${dataset.key}|${dataset.asOf}`, () => labelsThen(reading, dataset))) };
   const [names, ofContracts] = await Promise.all([namesOf(reading, dataset.key), contractTagsOf(reading, dataset.key)]);
-  return { dataset, ...labelsOf(names, ofContracts) };
+  return { dataset, ...labelsOf(withHandedOn(names, names, dataset), ofContracts) };
+}
+
+/** `records` are today's. */
+function withHandedOn(names: readonly Labelled[], records: readonly DatasetRecord[], { columns }: Dataset): readonly Labelled[] {
+  const isDashboard = records.some(({ about }) => about.kind?.[1] === "DASHBOARD");
+  return isDashboard ? [...names, ...labelsHandedOn(names, records, columns)] : names;
 }
 
 /** A hidden dataset's are put on the stand-ins of its columns, without who set them or why. */
 async function labelsThen(reading: Reading, { key, asOf, record }: Dataset): Promise<Labels> {
   const whole = wholeOf(reading);
-  const [names, ofContracts] = await Promise.all([
-    namesThen(whole, await datasetAt(whole, key, asOf)),
+  const then = await datasetAt(whole, key, asOf);
+  const [names, records, ofContracts] = await Promise.all([
+    namesThen(whole, then),
+    namesOf(whole, key),
     contractTagsOf(whole, key, asOf),
   ]);
-  const { tags, stops } = labelsOf(names, ofContracts);
+  const { tags, stops } = labelsOf(withHandedOn(names, records, then), ofContracts);
   if (!isUnnamed(record)) return { tags, stops };
   const veiled = <Label extends { column?: string }>(label: Label): Label => ({
     ...label,

@@ -2,7 +2,7 @@ import { attached } from "../../model/attached.js";
 import { columnsOverlap } from "../../model/columns.js";
 import type { Key } from "../../model/hash.js";
 import type { ColumnEdge, Lineage, LineageGap, Source } from "../../model/lineage.js";
-import { edgeAt, edgeCount } from "../../model/packed-lineage.js";
+import { edgeAt, edgeCount, edgeEnds, hasEdge } from "../../model/packed-lineage.js";
 import { countBefore } from "../../model/sorted.js";
 import { type Asset, assetOf, type Dataset } from "../read/assets.js";
 import { ColumnIndex, countBelow } from "./column-index.js";
@@ -18,31 +18,23 @@ interface TargetIndex {
   /** Where each source's edges start, among those of all. */
   starts: number[];
   byTarget: ColumnIndex;
-  rows: SourcedEdge[];
   counted: Source[];
 }
 
 const NONE: never[] = [];
 const targetIndexes = attached<Lineage, TargetIndex>();
+const knownRowEdges = attached<Lineage, SourcedEdge[]>();
 const sourceIndexes = attached<Source, ColumnIndex>();
 
 function targetIndex(lineage: Lineage): TargetIndex {
   let index = targetIndexes.get(lineage);
   if (!index) {
-    const targets: (string | null)[] = [];
-    const rows: SourcedEdge[] = [];
-    for (const source of lineage.sources)
-      for (const edge of source.edges) {
-        targets.push(edge.to);
-        if (edge.to === null) rows.push({ source, edge });
-      }
     const starts = [0];
     for (const source of lineage.sources) starts.push((starts.at(-1) as number) + edgeCount(source));
     // A list that has grown keeps room for more, and a copy does not.
     index = {
       starts: starts.slice(),
-      byTarget: new ColumnIndex(targets),
-      rows: rows.slice(),
+      byTarget: new ColumnIndex(lineage.sources.flatMap((source) => edgeEnds(source, "to"))),
       counted: lineage.sources.filter(({ counted }) => counted),
     };
     targetIndexes.set(lineage, index);
@@ -61,7 +53,7 @@ function edgesNear(lineage: Lineage, column: string): SourcedEdge[] {
 }
 
 function sourceIndex(source: Source): ColumnIndex {
-  return sourceIndexes.get(source) ?? sourceIndexes.set(source, new ColumnIndex(source.edges.map(({ from }) => from)));
+  return sourceIndexes.get(source) ?? sourceIndexes.set(source, new ColumnIndex(edgeEnds(source, "from")));
 }
 
 /** Whether a column that a lineage names is this one, holds it or lies within it. `id` and `ID` differ only where a dataset has both. */
@@ -99,7 +91,13 @@ export function hasValueSource(lineage: Lineage, output: Key, column: string): b
 }
 
 export function rowEdges(lineage: Lineage): SourcedEdge[] {
-  return targetIndex(lineage).rows;
+  const ofSource = (source: Source): SourcedEdge[] =>
+    edgeEnds(source, "to").flatMap((to, position) => (to === null ? { source, edge: edgeAt(source, position) } : NONE));
+  return knownRowEdges.get(lineage) ?? knownRowEdges.set(lineage, lineage.sources.flatMap(ofSource).slice());
+}
+
+export function groupsRows({ sources }: Lineage): boolean {
+  return sources.some((source) => hasEdge(source, ({ subtypes }) => subtypes.includes("GROUP_BY")));
 }
 
 /** The edges that start at a column, those that decide rows too. */

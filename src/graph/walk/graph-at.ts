@@ -111,7 +111,12 @@ export class GraphAt implements Graph {
   }
 
   linksOf(flows: readonly Flow[]): Promise<Link[]> {
-    return once(this.#lists, flows, async () => (await Promise.all(flows.map((flow) => this.#linksOnce(flow)))).flat());
+    return once(this.#lists, flows, async () => (await Promise.all(flows.map((flow) => this.linksOfFlow(flow)))).flat());
+  }
+
+  linksOfFlow(flow: Flow): Promise<Link[]> {
+    const id = flow.output + flow.job;
+    return once(this.#links, id, () => this.#known.ofFlow(id, () => this.#loadLinks(flow)));
   }
 
   /** What is known already takes a step too, so that a walk which reads nothing still makes way for others. */
@@ -131,12 +136,7 @@ export class GraphAt implements Graph {
     return links.filter(({ job }) => !oneOffs.has(job));
   }
 
-  #linksOnce(flow: Flow): Promise<Link[]> {
-    const id = flow.output + flow.job;
-    return once(this.#links, id, () => this.#known.ofFlow(id, () => this.#linksOfFlow(flow)));
-  }
-
-  async #linksOfFlow(flow: Flow): Promise<Link[]> {
+  async #loadLinks(flow: Flow): Promise<Link[]> {
     const [stated, { areSeveral }] = await Promise.all([this.#effectiveLineage(flow), environmentsOf(this.#reading)]);
     const effective = stated && areSeveral ? await asProductionRanIt(this.#reading, flow, stated) : stated;
     const { activeSince = -Infinity } = this.#moment;

@@ -13,7 +13,8 @@ interface ColumnPickerProps {
 export function ColumnPicker({ label, columns, onChoose }: ColumnPickerProps): ReactNode {
   const [text, setText] = useState("");
   const wanted = text.trim();
-  const found = columns.filter(({ name }) => hasPart(name, wanted)).sort((a, b) => (wanted ? a.name.length - b.name.length : 0));
+  const rank = ({ name }: { name: string }): number => (wanted === "" || name === wanted ? 0 : name.length);
+  const found = columns.filter(({ name }) => hasPart(name, wanted)).sort((a, b) => rank(a) - rank(b));
   const suggestions = found.slice(0, MOST_SUGGESTED).map(({ name, type }) => ({
     id: name,
     choose: () => onChoose(name),

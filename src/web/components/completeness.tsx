@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { counted } from "../../client/words";
 import type { TrustFragment } from "../generated/operations";
 import { plainly } from "../lib/format";
+import { leftOutOf } from "./environments";
 import { AssetLink, JobLink } from "./links";
 import { Folded } from "./paging";
 import { Empty, Notice } from "./states";
@@ -17,8 +18,9 @@ function limitsOf({ pendingEvents, truncated }: Doubts): string[] {
 }
 
 /** The same as plain sentences, for an export. */
-export function doubtsOf(completeness: Doubts): string[] {
-  return [...limitsOf(completeness), ...completeness.gaps.map(({ job, message }) => (job ? `${job.name}: ${message}` : message))];
+export function doubtsOf(completeness: TrustFragment): string[] {
+  const gaps = completeness.gaps.map(({ job, message }) => (job ? `${job.name}: ${message}` : message));
+  return [...limitsOf(completeness), ...gaps, leftOutOf(completeness) ?? []].flat();
 }
 
 /** Says why an answer may lack something. Nothing is shown for a complete one. */

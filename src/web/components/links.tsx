@@ -14,6 +14,7 @@ import {
   UNNAMED_STEP,
 } from "../lib/names";
 import { assetUrl, type DatasetTab, jobUrl, type Params, runUrl, termUrl } from "../lib/urls";
+import { useMinute } from "../lib/use-minute";
 import { useNamesakes } from "./together";
 
 /** A name that needs two lines breaks between its parts. */
@@ -111,9 +112,14 @@ export function TermLinks({ terms }: { terms: readonly { name: string }[] }): Re
 export function Time({ value, ago }: { value: string; ago?: boolean }): ReactNode {
   return (
     <time dateTime={value} title={value}>
-      {ago ? formatAgo(value) : formatTime(value)}
+      {ago ? <Ago value={value} /> : formatTime(value)}
     </time>
   );
+}
+
+function Ago({ value }: { value: string }): ReactNode {
+  useMinute();
+  return formatAgo(value);
 }
 
 const LONGEST_PATH = 6;

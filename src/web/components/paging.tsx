@@ -7,13 +7,14 @@ import { Empty, Failure, Loading, NotCurrent } from "./states";
 interface PagedProps<P extends Page> {
   pages: Pages<P>;
   empty: string;
+  slow?: string;
   children: (nodes: P["nodes"]) => ReactNode;
 }
 
 /** A list that the server gives a page at a time. */
-export function Paged<P extends Page>({ pages, empty, children }: PagedProps<P>): ReactNode {
+export function Paged<P extends Page>({ pages, empty, slow, children }: PagedProps<P>): ReactNode {
   const { data, error, isPending, hasMore, isLoadingMore, showMore, retry } = pages;
-  if (isPending) return <Loading />;
+  if (isPending) return <Loading slow={slow} />;
   if (error && !data) return <Failure error={error} retry={retry} />;
   return (
     <>

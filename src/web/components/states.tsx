@@ -3,9 +3,11 @@ import { CircleAlert, Info, Lock, type LucideIcon, SearchX, TriangleAlert } from
 import type { ReactNode } from "react";
 import { ApiError } from "../api/client";
 
-export function Loading(): ReactNode {
+/** `slow` says what is being done, where that can take seconds. */
+export function Loading({ slow }: { slow?: string }): ReactNode {
   return (
     <div className="loading" role="status" aria-label="Loading">
+      {slow && <p className="muted">{slow} In a large warehouse this can take a while.</p>}
       <span />
       <span />
       <span />
@@ -50,8 +52,14 @@ export function NotCurrent({ error }: { error: Error }): ReactNode {
   return <Notice tone="bad">This may be out of date. {error.message}</Notice>;
 }
 
+interface AnswerProps<T> {
+  to: UseQueryResult<T>;
+  slow?: string;
+  children: (data: T) => ReactNode;
+}
+
 /** Shows a query's loading and error states, and hands on its answer. */
-export function Answer<T>({ to, children }: { to: UseQueryResult<T>; children: (data: T) => ReactNode }): ReactNode {
+export function Answer<T>({ to, slow, children }: AnswerProps<T>): ReactNode {
   if (to.data !== undefined) {
     return (
       <>
@@ -60,7 +68,7 @@ export function Answer<T>({ to, children }: { to: UseQueryResult<T>; children: (
       </>
     );
   }
-  return to.error ? <Failure error={to.error} retry={to.refetch} /> : <Loading />;
+  return to.error ? <Failure error={to.error} retry={to.refetch} /> : <Loading slow={slow} />;
 }
 
 export function Notice({ tone, children }: { tone: "info" | "warn" | "bad"; children: ReactNode }): ReactNode {

@@ -9,11 +9,13 @@ export interface TableColumn<Row> {
 
 interface TableProps<Row> {
   rows: readonly Row[];
+  /** For rows with a dialog, which must stay with its row when new events move that. */
+  idOf?: (row: Row) => string;
   /** False leaves a column out. */
   columns: readonly (TableColumn<Row> | false)[];
 }
 
-export function Table<Row>({ rows, columns: wanted }: TableProps<Row>): ReactNode {
+export function Table<Row>({ rows, idOf, columns: wanted }: TableProps<Row>): ReactNode {
   const columns = wanted.filter((column) => column !== false);
   return (
     <div className="table">
@@ -29,7 +31,7 @@ export function Table<Row>({ rows, columns: wanted }: TableProps<Row>): ReactNod
         </thead>
         <tbody>
           {rows.map((row, index) => (
-            <tr key={index}>
+            <tr key={idOf?.(row) ?? index}>
               {columns.map(({ title, kind, cell }) => (
                 <td key={title} className={kind} data-title={title}>
                   {cell(row)}

@@ -87,12 +87,17 @@ export class Examiner {
     else if ((facts.paceHoldsUntil ?? Infinity) <= now)
       Object.assign(facts, await habitOf(reading, key), { paceHoldsUntil: undefined });
     const promised = environment === PRODUCTION ? this.#promises?.datasets.get(key) : undefined;
-    const [broken] = await Promise.all([
-      promised &&
-        this.#withColumns(dataset).then((whole) => brokenContractOf(reading, whole, promised, facts.writes.at(-1), now)),
-      facts.isWatched && this.#addFindings(facts, dataset, lists, evidence),
+    const mayHaveDrifted = environment === PRODUCTION && hasChangedLately(dataset.record, now);
+    const whole = promised || mayHaveDrifted ? await this.#withColumns(dataset) : undefined;
+    const [ofRuns, drift, broken] = await Promise.all([
+      facts.isWatched ? this.#examineRuns(facts, key, { writes, lists }, evidence) : undefined,
+      whole && mayHaveDrifted ? driftOf(reading, this.#graph, whole, this.#promises, now) : undefined,
+      whole && promised && brokenContractOf(reading, whole, promised, facts.writes.at(-1), now),
     ]);
-    facts.findings = [...facts.findings, ...(broken ? [broken] : [])].filter(({ until = Infinity }) => until > now);
+    facts.mayDrift = drift?.changed;
+    facts.findings = [ofRuns?.failure, ofRuns?.tests, drift?.finding, ofRuns?.jump, broken]
+      .filter((one) => one !== undefined)
+      .filter(({ until = Infinity }) => until > now);
     return facts;
   }
 
@@ -119,14 +124,14 @@ export class Examiner {
     return { ...head, state, columns: await columnList(this.#reading, state?.columns) };
   }
 
-  async #addFindings(
+  /** It also notes the volumes and the last read in `facts`. */
+  async #examineRuns(
     facts: Examined,
-    dataset: DatasetHead,
-    lists: readonly WriteList[],
+    key: Key,
+    { writes, lists }: { writes: Statement[]; lists: readonly WriteList[] },
     evidence: readonly string[],
-  ): Promise<void> {
-    const [reading, now, { key }] = [this.#reading, this.#now, dataset];
-    const writes = newestAmong(lists, WRITES_KEPT);
+  ): Promise<Record<"failure" | "tests" | "jump", Finding | undefined>> {
+    const [reading, now] = [this.#reading, this.#now];
     const touches = await this.#touches(key, evidence);
     const lastWrites = [...new Map(writes.map((write) => [write.job, write])).values()].filter(
       (write) => timeOfWrite(write) > now - LIFETIME,
@@ -138,18 +143,14 @@ export class Examiner {
       const isReplaced = writes.some((later) => later.stamp > write.stamp && (later.replaces || later.rebuilds));
       return isReplaced ? undefined : volumeJumpOf(reading, key, write, volumes);
     };
-    const [failure, tests, drift, jumps] = await Promise.all([
+    const [failure, tests, jumps] = await Promise.all([
       failureOf(reading, key, writes, touches),
       failedTestsOf(reading, key, touches, now),
-      hasChangedLately(dataset.record, now)
-        ? this.#withColumns(dataset).then((whole) => driftOf(reading, this.#graph, whole, this.#promises, now))
-        : undefined,
       Promise.all(lastWrites.map(jumpOf)),
     ]);
     const lastRead = touches.findLast(({ value }) => isRunReading(value));
     facts.lastReadAt = lastRead && timeOf(lastRead.order);
-    facts.mayDrift = drift?.changed;
-    facts.findings = [failure, tests, drift?.finding, jumps.find(Boolean)].filter((one) => one !== undefined);
+    return { failure, tests, jump: jumps.find(Boolean) };
   }
 
   /** Oldest first. */

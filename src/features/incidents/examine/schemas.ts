@@ -7,9 +7,10 @@ import { DAY } from "../../../model/durations.js";
 import { groupedBy } from "../../../model/groups.js";
 import { sortedUnique } from "../../../model/names.js";
 import { platformOf } from "../../../model/naming.js";
-import type { DatasetRecord } from "../../../model/records.js";
+import { type DatasetRecord, NO_OUTPUT } from "../../../model/records.js";
 import { LAST, startOf, timeOf } from "../../../model/stamp.js";
 import type { Micros } from "../../../model/time.js";
+import type { FoundChange } from "../../changes/change.js";
 import { schemaChanges } from "../../changes/schema-changes.js";
 import { typesDiffer } from "../../checks/column-types.js";
 import { departuresFrom } from "../../contracts/departures.js";
@@ -23,7 +24,8 @@ import { type Finding, LIFETIME, listed, NEWS, words } from "../findings.js";
 const NEW_TYPE_SETTLES = 3 * DAY;
 
 export function hasChangedLately({ history }: DatasetRecord, now: Micros): boolean {
-  return history.length > 1 && (history.at(-1)?.order ?? "") > startOf(now - LIFETIME);
+  const last = history.at(-1);
+  return last !== undefined && (history.length > 1 || last.dropped === true) && last.order > startOf(now - LIFETIME);
 }
 
 export function readsColumn({ lineage }: Link, asset: Asset): boolean {
@@ -40,6 +42,10 @@ export async function driftOf(
   now: Micros,
 ): Promise<{ finding?: Finding; changed: boolean }> {
   const changes = await schemaChanges(reading, dataset, { from: startOf(now - LIFETIME), to: LAST });
+  if (dataset.state?.dropped) {
+    const drop = changes.find(({ asset }) => asset.column === undefined);
+    return { finding: drop && (await lossOf(graph, drop, promises)), changed: drop !== undefined };
+  }
   const lasting = [...groupedBy(changes, ({ asset }) => asset.id).values()].flatMap((all) => {
     const [was, last] = [all.find(({ before }) => before !== undefined), all.at(-1)];
     const column = last?.asset.column;
@@ -76,6 +82,31 @@ export async function driftOf(
     sharedCause: `schema ${first.activity}`,
   };
   return { finding, changed: true };
+}
+
+/** A dataset has gone, and something that is still there is built from it. A job that has run since does without it. */
+async function lossOf(graph: Graph, drop: FoundChange, promises: Promises | undefined): Promise<Finding | undefined> {
+  const [{ key }, at] = [drop.asset.dataset, timeOf(drop.stamp)];
+  const waiting = (await graph.outOf(key)).filter(
+    ({ output, statement: { declared, view, confirmedAt } }) =>
+      output !== NO_OUTPUT && (declared || view || (confirmedAt < at && confirmedAt > at - LIFETIME)),
+  );
+  const outputs = await Promise.all(waiting.map(({ output }) => graph.dataset(output)));
+  const isRegistered = promises?.governance.consumers.some(({ reads }) =>
+    targetsOf(promises, reads).some(({ dataset }) => dataset.key === key),
+  );
+  if (!isRegistered && outputs.every(({ state }) => state?.dropped)) return undefined;
+  return {
+    kind: "SCHEMA_DRIFT",
+    dataset: key,
+    job: drop.jobKey,
+    activity: drop.activity,
+    words: words`${{ dataset: key }} was dropped, and is still read.`,
+    since: at,
+    newsUntil: at + NEWS.ofEvent,
+    until: at + LIFETIME,
+    sharedCause: `schema ${drop.activity}`,
+  };
 }
 
 /** The name of a column that has gone matches nothing any more, so it is compared as it was written. */

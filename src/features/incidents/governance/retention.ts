@@ -1,11 +1,12 @@
 import { environmentOfDataset } from "../../../graph/environments.js";
 import { type Asset, assetOf, type Dataset } from "../../../graph/read/assets.js";
 import type { Reading } from "../../../graph/read/reading.js";
+import { groupsRows } from "../../../graph/walk/column-steps.js";
 import { PRODUCTION } from "../../../model/environments.js";
 import { groupedBy } from "../../../model/groups.js";
 import type { Key } from "../../../model/hash.js";
 import type { Words } from "../../../model/incidents.js";
-import { edgeCount } from "../../../model/packed-lineage.js";
+import { edgeCount, hasEdge } from "../../../model/packed-lineage.js";
 import type { Micros } from "../../../model/time.js";
 import { kindOf } from "../../catalog/kinds.js";
 import type { Exit } from "../../held-rows/carry.js";
@@ -50,10 +51,9 @@ function limitsOf(promises: Promises): Map<Key, Limits> {
 
 /** Rows arrive as they were, and not summed up or masked. Where no column lineage is known, they may. */
 function copiesRows({ source, passage }: Exit): boolean {
-  const values = source.edges.filter(({ kind }) => kind === "DIRECT");
-  const isGrouped = passage.lineage.sources.some(({ edges }) => edges.some(({ subtypes }) => subtypes.includes("GROUP_BY")));
-  if (edgeCount(source) === 0) return !source.counted && !isGrouped;
-  return !isGrouped && values.some(({ masking, subtypes }) => !masking && !subtypes.includes("AGGREGATION"));
+  if (groupsRows(passage.lineage)) return false;
+  if (edgeCount(source) === 0) return !source.counted;
+  return hasEdge(source, ({ kind, masking, subtypes }) => kind === "DIRECT" && !masking && !subtypes.includes("AGGREGATION"));
 }
 
 /** The copies that are kept for longer than their sources allow, and the datasets whose own rules conflict. */

@@ -25,7 +25,9 @@ export function qualityOf({ nullShare, duplicateShare }: Pick<GroupScoreFragment
 
 export function ScoreTotals({ filter }: { filter: ScoreTotalsQueryVariables }): ReactNode {
   return (
-    <Answer to={useAnswer(ScoreTotalsDocument, filter, HEAVY)}>{({ scorecardTotals }) => <Totals {...scorecardTotals} />}</Answer>
+    <Answer to={useAnswer(ScoreTotalsDocument, filter, HEAVY)} slow="Adding up the datasets.">
+      {({ scorecardTotals }) => <Totals {...scorecardTotals} />}
+    </Answer>
   );
 }
 

@@ -29,14 +29,15 @@ export function UnusedCosts(question: CostQuestion): ReactNode {
           <Figure value={inWords(report.total)} label="to build whole tables that no known read depends on" />
         </div>
       )}
-      {pages.isPending && (
-        <p className="muted">This follows the lineage of every dataset that has a cost, and can take a while.</p>
-      )}
       <PriceGaps totals={costs} />
       {report && <Notice tone="info">{plainly(report.notice)}</Notice>}
       {report && <Incomplete completeness={report.completeness} />}
       <Section title="Built, and never needed" note="A cost is that of the whole table. No warehouse says what one column costs.">
-        <Paged pages={pages} empty="None was found among the tables that were built at a known cost">
+        <Paged
+          pages={pages}
+          slow="Following the lineage of every dataset that has a cost."
+          empty="None was found among the tables that were built at a known cost"
+        >
           {(rows) => (
             <Table
               rows={rows}

@@ -36,6 +36,7 @@ export function Columns({ dataset, chosen }: { dataset: Dataset; chosen?: string
           {(shown) => (
             <Table
               rows={shown}
+              idOf={({ name }) => name}
               columns={[
                 {
                   title: "Column",
@@ -55,7 +56,7 @@ export function Columns({ dataset, chosen }: { dataset: Dataset; chosen?: string
                 },
                 {
                   title: "Tags",
-                  cell: ({ name }) => <Tags key={name} asset={{ ...dataset, column: name }} tagging={tagging.of(name)} />,
+                  cell: ({ name }) => <Tags asset={{ ...dataset, column: name }} tagging={tagging.of(name)} />,
                 },
               ]}
             />

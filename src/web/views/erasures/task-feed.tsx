@@ -5,8 +5,10 @@ import { Time } from "../../components/links";
 import type { TaskFragment } from "../../generated/operations";
 import { Namesakes } from "../../lib/namesakes";
 import { urlOf } from "../../lib/urls";
+import { useMinute } from "../../lib/use-minute";
 
 export function DueBadge({ due }: { due: string }): ReactNode {
+  useMinute();
   const isOverdue = Date.parse(due) < Date.now();
   return (
     <Badge tone={isOverdue ? "bad" : "plain"}>

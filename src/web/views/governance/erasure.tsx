@@ -7,7 +7,7 @@ import { Badge, Owners } from "../../components/badges";
 import { Expression } from "../../components/code";
 import { doubtsOf, Incomplete } from "../../components/completeness";
 import { Section } from "../../components/layout";
-import { AssetLink } from "../../components/links";
+import { AssetLink, Time } from "../../components/links";
 import { Folded } from "../../components/paging";
 import { SearchPicker } from "../../components/search-picker";
 import { Answer, Empty, Failure, Loading, Notice } from "../../components/states";
@@ -16,9 +16,9 @@ import { type ErasureDoubtReason, ErasurePlanDocument, type ErasurePlanQuery } f
 import { downloadCsv } from "../../lib/download";
 import { sentenceCase } from "../../lib/format";
 import { type AssetName, assetIdOf, fullLabel, idOf, nameOf } from "../../lib/names";
-import { assetUrl, paramsOfAsset, useParams } from "../../lib/urls";
-import { useIsLimited } from "../../shell/session";
-import { type MappedPlace, useErasureMap } from "./erasure-map";
+import { assetUrl, paramsOfAsset, useParams, useViewState } from "../../lib/urls";
+import { useIsLimited, useViewer } from "../../shell/session";
+import { type ErasureMap, type MappedPlace, useErasureMap } from "./erasure-map";
 
 type Plan = NonNullable<ErasurePlanQuery["erasurePlan"]>;
 
@@ -29,19 +29,22 @@ const DOUBTS: Record<ErasureDoubtReason, string> = {
   ROWS_ONLY: "The values only choose its rows, as in a join or a filter.",
 };
 
-const FURTHER = "The plan does not lead to them, but a join in some SQL or another of the person's identifiers does.";
+const FURTHER = "The plan knows no column of them, but a join in some SQL or another of the person's identifiers leads there.";
 
 const NOT_FOLLOWED =
   "headwater erase also follows joins and the person's other identifiers, and may find more datasets than this plan.";
 
-function beyond({ targets, unknown }: Plan, places: readonly MappedPlace[] = []): MappedPlace[] {
-  const planned = new Set([...targets, ...unknown].map(({ dataset }) => idOf(dataset)));
-  return places.filter((place) => !planned.has(idOf(place)));
+/** Also those that the plan lists without a column, if the map has one. */
+function beyond({ targets, unknown }: Plan, map: ErasureMap | undefined): MappedPlace[] {
+  const [keyed, doubted] = [targets, unknown].map((list) => new Set(list.map(({ dataset }) => idOf(dataset))));
+  return (map?.places ?? []).filter((place) => !keyed?.has(idOf(place)) && (!doubted?.has(idOf(place)) || columnsOf(place)));
 }
 
-const columnsOf = ({ columns }: MappedPlace): string => [...new Set(columns.map(({ column }) => column))].join(", ");
+/** A hash or a mask of the identifier finds nobody. */
+const columnsOf = ({ columns }: MappedPlace): string =>
+  [...new Set(columns.flatMap(({ column, use }) => (use === "HIDDEN" ? [] : column)))].join(", ");
 
-function exportCsv(asset: AssetName, plan: Plan, map: readonly MappedPlace[] | undefined): void {
+function exportCsv(asset: AssetName, plan: Plan, map: ErasureMap | undefined): void {
   const { targets, unknown, upstream, completeness } = plan;
   downloadCsv(
     `${fullLabel(asset)}-erasure-plan`,
@@ -81,7 +84,7 @@ function exportCsv(asset: AssetName, plan: Plan, map: readonly MappedPlace[] | u
         "",
         "The identifier was copied from here.",
       ]),
-      ...[...doubtsOf(completeness), ...(map ? [] : [NOT_FOLLOWED])].map((doubt) => ["incomplete", "", "", "", "", doubt]),
+      ...[...doubtsOf(completeness), ...(map?.warnings ?? [NOT_FOLLOWED])].map((doubt) => ["incomplete", "", "", "", "", doubt]),
     ],
   );
 }
@@ -92,8 +95,10 @@ export function Erasure(): ReactNode {
   const of = { namespace: params.get("namespace") ?? "", name: params.get("name") ?? "", column: params.get("column") };
   const answer = useAnswer(ErasurePlanDocument, { of }, { enabled: of.column !== null });
   const plan = answer.data?.erasurePlan;
-  const isLimited = useIsLimited();
-  const map = useErasureMap(of);
+  const isSteward = useViewer().roles.includes("STEWARD");
+  const lacks = useIsLimited() ? "access to all" : !isSteward && "a steward";
+  const [joins, setJoins] = useViewState("joins");
+  const map = useErasureMap(of, joins !== null && !lacks && of.column !== null);
   return (
     <>
       <div className="row">
@@ -101,11 +106,11 @@ export function Erasure(): ReactNode {
           className="wide"
           label="Find the column that identifies a person"
           kinds={["COLUMN"]}
-          onChoose={({ asset }) => setParams(paramsOfAsset(asset))}
+          onChoose={({ asset }) => setParams({ ...paramsOfAsset(asset), joins: null })}
         />
         <span className="grow roomy">{of.column !== null && <AssetLink asset={of} placed />}</span>
         {plan && (
-          <button type="button" className="button" disabled={map.isLoading} onClick={() => exportCsv(of, plan, map.data)}>
+          <button type="button" className="button" onClick={() => exportCsv(of, plan, map.data)}>
             <Download size={14} />
             Export CSV
           </button>
@@ -123,11 +128,15 @@ export function Erasure(): ReactNode {
           {() =>
             plan && (
               <PlanReport plan={plan}>
-                {isLimited ? (
-                  <Notice tone="info">{NOT_FOLLOWED} Following them needs access to all.</Notice>
-                ) : (
-                  <Joins plan={plan} map={map} />
-                )}
+                <Joins
+                  plan={plan}
+                  map={map}
+                  lacks={lacks}
+                  follow={() => {
+                    setJoins("yes");
+                    map.refetch({ cancelRefetch: false });
+                  }}
+                />
               </PlanReport>
             )
           }
@@ -155,17 +164,36 @@ function FindBy({ target: { dataset, findBy } }: { target: Plan["targets"][numbe
   );
 }
 
-function Joins({ plan, map }: { plan: Plan; map: UseQueryResult<MappedPlace[]> }): ReactNode {
-  if (map.isSuccess) return <Further places={beyond(plan, map.data)} />;
+interface JoinsProps {
+  plan: Plan;
+  map: UseQueryResult<ErasureMap>;
+  /** Who the viewer would have to be. */
+  lacks: string | false;
+  follow: () => void;
+}
+
+function Joins({ plan, map, lacks, follow }: JoinsProps): ReactNode {
+  if (lacks) return <Notice tone="info">{`${NOT_FOLLOWED} Following them needs ${lacks}.`}</Notice>;
+  if (map.isFetching) return <Loading slow="Following joins and the person's other identifiers." />;
+  const { data, error } = map;
   return (
     <>
-      <Notice tone="warn">
-        <p>{NOT_FOLLOWED} Following them can take a while in a large warehouse.</p>
-        <button type="button" className="button" disabled={map.isFetching} onClick={() => map.refetch()}>
-          Follow joins
-        </button>
+      <Notice tone={data?.warnings.length === 0 ? "info" : "warn"}>
+        {data ? (
+          <p>
+            Joins were followed <Time value={data.askedAt} ago />. {data.warnings.join(" ")}
+          </p>
+        ) : (
+          <p>{NOT_FOLLOWED}</p>
+        )}
+        <div>
+          <button type="button" className="button" onClick={follow}>
+            {data ? "Follow them again" : "Follow joins"}
+          </button>
+        </div>
       </Notice>
-      {map.isFetching ? <Loading /> : map.error && <Failure error={map.error} />}
+      {error && <Failure error={error} />}
+      {data && <Further places={beyond(plan, data)} />}
     </>
   );
 }

@@ -21,18 +21,13 @@ export function Suggestions(): ReactNode {
           {(rows) => (
             <Table
               rows={rows}
+              idOf={({ asset }) => assetIdOf(asset)}
               columns={[
                 { title: "Column", cell: ({ asset }) => <AssetLink asset={asset} tab="details" placed /> },
                 { title: "Tag", cell: ({ key, value }) => <Badge tone="warn">{`${key}: ${value}`}</Badge> },
                 {
                   title: "Decision",
-
-                  cell: ({ asset }) =>
-                    steward ? (
-                      <Decision key={assetIdOf(asset)} of={asset} />
-                    ) : (
-                      <span className="muted">Waiting for a steward</span>
-                    ),
+                  cell: ({ asset }) => (steward ? <Decision of={asset} /> : <span className="muted">Waiting for a steward</span>),
                 },
               ]}
             />

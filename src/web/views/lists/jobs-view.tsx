@@ -35,16 +35,17 @@ export function JobsView(): ReactNode {
                   {
                     title: "Latest run",
                     kind: "tight",
-                    cell: ({
-                      runs: {
-                        nodes: [run],
-                      },
-                    }) =>
-                      run && (
-                        <span className="muted">
-                          <OutcomeBadge run={run} /> {run.startedAt && <Time value={run.startedAt} ago />}
-                        </span>
-                      ),
+                    cell: ({ runs }) => {
+                      const [run] = runs.nodes;
+                      const at = run?.endedAt ?? run?.startedAt;
+                      return (
+                        run && (
+                          <span className="muted">
+                            <OutcomeBadge run={run} /> {at && <Time value={at} ago />}
+                          </span>
+                        )
+                      );
+                    },
                   },
                 ]}
               />

@@ -6,6 +6,7 @@ import { Notice } from "../../../components/states";
 import { formatAge, formatCompact, formatNumber } from "../../../lib/format";
 import { nameOf } from "../../../lib/names";
 import { assetUrl } from "../../../lib/urls";
+import { useMinute } from "../../../lib/use-minute";
 import { Sources } from "./sources";
 import { completedWrites, type Standing } from "./standing";
 
@@ -28,6 +29,7 @@ function promisedAge({ promises }: Standing): { value: number; label: string } |
 }
 
 export function OverTime({ dataset }: { dataset: Standing }): ReactNode {
+  useMinute();
   const writes = completedWrites(dataset)
     .map(({ endedAt, rowCount }) => ({ at: Date.parse(endedAt), rowCount }))
     .reverse();

@@ -51,7 +51,7 @@ export function verdictOn(dataset: Standing, completeness: TrustFragment, column
     return {
       tone: "good",
       title: "No trouble is known",
-      reasons: ["No incident is open on it or upstream of it, and no test fails."],
+      reasons: ["No incident is open on it or upstream of it, and none of its own tests fails."],
     };
   const told = worst[1] === "plain" ? found : found.filter(([, tone]) => tone !== "plain");
   return { tone: worst[1], title: worst[2], reasons: told.map(([, , , reason]) => reason) };
