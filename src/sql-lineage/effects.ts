@@ -71,7 +71,7 @@ function effectsOf(sql: string, dialectName: string | undefined): SqlEffects {
     columns: new Map(),
     named: [...catalog.tables.keys()],
     temporaries: [...catalog.temporaries.values()].map(({ name }) => catalog.keyOf(name)),
-    isPartial: run.gaps.length > 0,
+    isPartial: run.gaps.length > 0 || run.unsettled.some(({ kind }) => kind === "SQL_NOT_PARSED"),
   };
   for (const statement of script.statements) {
     if (statement.kind === "use" && !statement.endsLocal && !statement.isLocal && (statement.catalog ?? statement.schemas)) {

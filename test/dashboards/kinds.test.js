@@ -55,6 +55,24 @@ describeServerRules("dashboards, charts and models", (server) => {
     expect(jobs.map(({ job }) => job.name).sort()).toEqual(["declared", "listed", "typed"]);
   });
 
+  test("a kind and a link are those of the time that is asked about", async () => {
+    const s = server.stage();
+    const board = (type, uri) => typed(s, "board", type, { dataSource: { uri } });
+    s.describe(s.dataset(`bi://${s.id}`, "board"), time(1));
+    s.describe(board("CHART", "https://bi.example.com/1"), time(3));
+    s.describe(board("DASHBOARD", "https://bi.example.com/2"), time(5));
+    s.describe(board("TABLE", "jdbc:none"), time(7));
+    await s.deliver();
+    const at = (day) =>
+      server.client.ask(`{ dataset(namespace: "bi://${s.id}", name: "board", asOf: "${time(day)}") { kind url } }`);
+    expect(await Promise.all([2, 4, 6, 8].map(at))).toEqual([
+      { kind: "DATASET", url: null },
+      { kind: "CHART", url: "https://bi.example.com/1" },
+      { kind: "DASHBOARD", url: "https://bi.example.com/2" },
+      { kind: "DATASET", url: null },
+    ]);
+  });
+
   test("provenance follows the newest of a history's and a catalog's definitions of a view", async () => {
     const s = server.stage();
     const view = (table) => ({ sql: `CREATE VIEW v AS SELECT a FROM ${table}`, inputs: [table], outputs: ["v"] });

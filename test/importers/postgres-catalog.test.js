@@ -1,7 +1,8 @@
 import pg from "pg";
 import { beforeAll, describe, expect, test } from "vitest";
 import { hasPostgres, usePostgres } from "../postgres/postgres.js";
-import { EMBEDDED, useServer } from "../support/server.js";
+import { ONE_MODE } from "../support/adapters.js";
+import { useServer } from "../support/server.js";
 import { newDatabase } from "./postgres.js";
 
 const SHOP = `CREATE SCHEMA raw; CREATE SCHEMA mart;
@@ -9,7 +10,7 @@ const SHOP = `CREATE SCHEMA raw; CREATE SCHEMA mart;
   CREATE TABLE raw.orders (id int PRIMARY KEY, buyer int REFERENCES raw.customers, amount numeric(9, 2), note text);`;
 
 describe.skipIf(!(await hasPostgres()))("importing a PostgreSQL database", () => {
-  const server = useServer(EMBEDDED);
+  const server = useServer(ONE_MODE);
   const postgres = usePostgres();
   const shopWith = (more = "") => newDatabase(server, postgres, SHOP + more);
   beforeAll(() => postgres.sql("CREATE ROLE reader LOGIN; CREATE ROLE loader; CREATE ROLE guarded LOGIN PASSWORD 'open-sesame'"));

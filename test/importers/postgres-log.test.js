@@ -6,7 +6,8 @@ import { environmentWithout, run } from "../../bench/harness/processes.js";
 import { program } from "../../bench/systems/postgres.js";
 import { hasPostgres, usePostgres } from "../postgres/postgres.js";
 import { statementLog } from "../postgres/statement-log.js";
-import { EMBEDDED, useServer } from "../support/server.js";
+import { ONE_MODE } from "../support/adapters.js";
+import { useServer } from "../support/server.js";
 import { useFiles } from "./helpers.js";
 import { newDatabase } from "./postgres.js";
 
@@ -21,7 +22,7 @@ const MODES = {
 };
 
 describe.skipIf(!(await hasPostgres()))("importing PostgreSQL's statement log", () => {
-  const server = useServer(EMBEDDED);
+  const server = useServer(ONE_MODE);
   // PostgreSQL's own list of abbreviations has IST for Israel.
   const log = statementLog({ log_timezone: "Asia/Kolkata" });
   const postgres = usePostgres("shop", log.settings);

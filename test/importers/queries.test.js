@@ -132,6 +132,29 @@ describeServerRules("importing a query history", (server) => {
     expect(await w.readers("orders.secret")).toEqual(["INTERN"]);
   });
 
+  test("a dropped schema takes its tables, UNDROP brings one back, and to define a procedure runs nothing", async () => {
+    const w = warehouseOn(server);
+    const texts = [
+      ...["create table old.a (x int)", "create table b (x int)", "create table c (x int)", "drop schema if exists old cascade"],
+      ...["drop table b", "undrop table b", "create procedure p() returns int as $$ begin drop table c; end $$"],
+    ];
+    await w.load(texts.map((text) => w.query(text)));
+    expect(await w.tables()).toEqual(["b", "c"]);
+  });
+
+  test("a table that is swapped in or made from itself keeps its sources, and DDL commits what came before it", async () => {
+    const w = warehouseOn(server);
+    const texts = [
+      ...["create table live (x int)", "create table fresh as select x from raw", "alter table live swap with fresh"],
+      ...["create table once as select x from raw", "create or replace table once as select distinct x from once"],
+      ...["begin", "insert into kept (x) select x from raw", "create table other (x int)", "rollback"],
+      "create table copied as select x from table(result_scan(last_query_id()))",
+    ];
+    await w.load(texts.map((text) => w.query(text)));
+    for (const table of ["live", "once", "kept"]) expect(await w.sources(`${table}.x`), table).toContain("raw.x");
+    expect((await w.upstream("copied.x")).gaps).toEqual(["UNKNOWN_SCHEMA"]);
+  });
+
   test("importing again sends only what is new, older queries too, and answers name the periods", async () => {
     const w = warehouseOn(server);
     const [old, first, second] = [1, 5, 6].map((day) => w.query("select id from orders", { at: time(day) }));

@@ -37,6 +37,13 @@ describe("a query's shape", () => {
     expect(idOf("select a - 1 from t")).not.toBe(idOf("select a, 1 from t"));
   });
 
+  test.each([
+    ["bigquery", "select a from shop-1.sales.t where b = 1"],
+    ["databricks", "select a from table_changes('t1', 5)"],
+  ])("keeps a table's name whole in %s: %s", (dialect, sql) => {
+    expect(new Shape(sql.replace("1", "2"), dialect).id).not.toBe(new Shape(sql, dialect).id);
+  });
+
   test.each(["postgres", "snowflake", "bigquery", "databricks", "redshift", "trino"])(
     "has the query's lineage in %s",
     (dialect) => {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { beforeAll, describe, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
+import { time } from "../acceptance/stage.mjs";
 import { ordersIn } from "../support/orders.js";
 import { describeServerRules } from "../support/server.js";
 import changes from "./cases/changes.js";
@@ -52,5 +53,34 @@ describeServerRules("the four questions", (server, mode) => {
     describe.each(Object.entries(TOPICS))("%s", (_topic, cases) => {
       test.each(Object.entries(cases))("%s", (_name, arrange) => questions.get(arrange)());
     });
+  });
+
+  test("a column that comes or goes fails where a reader's name becomes ambiguous, or its * no longer fits", async () => {
+    const s = server.stage();
+    const tables = ["joined", "poured", "stacked", "copied"];
+    for (const table of tables) s.describe(s.table(table, "k a"));
+    s.describe(s.table("other", "k b"));
+    const run = (name, sql, ...inputs) => s.run(name, { at: time(2), sql, inputs, outputs: [name] });
+    run("j", "CREATE TABLE j AS SELECT a, b FROM joined JOIN other USING (k)", "joined", "other");
+    run("p", "INSERT INTO p (x, y) SELECT * FROM poured", "poured");
+    run("s", "CREATE TABLE s AS SELECT * FROM stacked UNION ALL SELECT k, b FROM other", "stacked", "other");
+    run("c", "CREATE TABLE c AS SELECT * FROM copied", "copied");
+    await s.deliver();
+    const verdicts = async (table) => {
+      const checks = ["k a b", "k a c", "k"].map((names) =>
+        s.checkSchema(
+          table,
+          names.split(" ").map((name) => ({ name })),
+        ),
+      );
+      return (await Promise.all(checks)).map(({ verdict }) => verdict).join(" ");
+    };
+    expect(await Promise.all(tables.map(verdicts))).toEqual([
+      "FAIL PASS FAIL",
+      "FAIL FAIL FAIL",
+      "FAIL FAIL FAIL",
+      "PASS PASS PASS",
+    ]);
+    expect((await s.checkSql("joined", "SELECT 1 AS k, 2 AS a, 3 AS b")).verdict).toBe("FAIL");
   });
 });

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { formsOf } from "../../src/cli/check/dbt/incremental-forms.js";
 import { seedColumns } from "../../src/cli/check/dbt/seed-file.js";
+import { missingInputsOf, settingsOf } from "../../src/cli/check/dbt/statements.js";
 import { unknownSettingsOf } from "../../src/cli/check/dbt/unknown-settings.js";
 import { Relocation } from "../../src/features/checks/dbt/relocation.js";
 import { isLikelyMistake } from "../../src/features/checks/dbt/unknown-names.js";
@@ -45,10 +46,26 @@ test("a seed's columns get the types that dbt infers", () => {
   expect(() => seedColumns("f", "a;b\n1;2;3\n", ";")).toThrow(/more values in row 2/);
 });
 
+test("a unit test must give all that its model surely reads", () => {
+  const code = `select * from {{ ref('a') }}, {{ ref("shop", "b") }}, {{ source('app', 'c') }} {# {{ ref('d') }} #}
+    {% if is_incremental() %} , {{ ref('e') }} {% endif %}`;
+  const test = { depends_on: { nodes: ["m"] }, given: [{ input: "ref('b')" }, { input: "this" }] };
+  expect(missingInputsOf(test, { nodes: new Map([["m", { raw_code: code }]]) })).toEqual(["a", "app.c"]);
+});
+
+test("the columns of incremental_predicates are bound", () => {
+  const config = { materialized: "incremental", unique_key: ["id"], incremental_predicates: ["DBT_INTERNAL_DEST.day > now()"] };
+  expect(settingsOf({ config, relation_name: "t" })).toContainEqual({
+    label: "incremental_predicates",
+    sql: "select day from t",
+  });
+});
+
 describe("settings that name no macro", () => {
   const MACROS = {
     "dbt.materialization_view_default": "",
     "dbt.materialization_incremental_default": "adapter.get_incremental_strategy_macro(context, incremental_strategy)",
+    "dbt.snapshot_check_strategy": "",
     "dbt.get_incremental_delete_insert_sql": "",
     "dbt_postgres.materialization_inherited_postgres": "",
     "shop.materialization_by_period_redshift": "",
@@ -59,7 +76,10 @@ describe("settings that name no macro", () => {
     unknownSettingsOf({
       metadata: { adapter_type: "redshift" },
       macros: new Map(Object.entries(macros).map(([id, sql]) => [`macro.${id}`, { macro_sql: sql }])),
-    })({ resource_type: "model", config: { materialized, incremental_strategy: strategy } });
+    })({
+      resource_type: materialized === "snapshot" ? "snapshot" : "model",
+      config: { materialized, strategy, incremental_strategy: strategy },
+    });
 
   test.each([
     ["view", "unused", []],
@@ -68,6 +88,8 @@ describe("settings that name no macro", () => {
     ["incremental", null, []],
     ["incremental", "delete+insert", []],
     ["incremental", "insert_only", []],
+    ["snapshot", "check", []],
+    ["snapshot", "chek", ["strategy: chek"]],
     ["veiw", null, ["materialized: veiw"]],
     ["stream", null, ["materialized: stream"]],
     ["incremental", "delete+insret", ["incremental_strategy: delete+insret"]],

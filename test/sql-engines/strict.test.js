@@ -85,7 +85,42 @@ const QUERIES = [
     "select count(distinct (i, b)), count(t.*) from t",
     "select nvl(i, 1) from t",
   ],
+  ...`select (select i, b from t)
+    select i from t where i in (select i, b from t)
+    select i from t where (i, b) in (select i, b from t) and (i, b) = any (select i, b from t) and exists (select * from t)
+    select distinct i from t order by b
+    select distinct t.i as k, lower(s) from t order by i, k, lower(s)
+    select distinct on (i) b from t order by d
+    select distinct on (k, b) i as k from t order by i, b, d
+    select count(distinct i) over () from t
+    select percentile_cont(0.5) within group (order by n) over () from t
+    select case when o then unnest(a) end from t
+    select i from t where unnest(a) = s
+    select 1 from t user
+    with order as (select 1) select 1
+    select 1 from t cross join t u on true
+    select i from t where o where o
+    select i from t order by i union select 1
+    select i as order, t.i as limit, count(*) filter (where o) from t where o group by i having true union select 1, 2, 3 order by 1 limit 1
+    select top 5 i from t
+    select i from t limit 1, 2
+    select i from t minus select 1
+    select lag(i) ignore nulls over (order by b) from t
+    select i as 'k' from t
+    select i from t where s ilike any ('a%', 'b%')
+    select i from t where s rlike 'x'
+    select j:k from t
+    select current_date()
+    select t + interval '1 dayz' from t
+    select t - '7 days' from t
+    select t - interval '7 days', z + '1 mon', date_trunc('Months', t), extract(isodow from d), a[i:b] from t
+    select int4range(1, 2) -|- int4range(2, 3)`.split(/\n\s*/),
 ];
+
+test.each(["date_trunc('mnth', t)", "extract(dayofweek from t)"])("%s has no unit that PostgreSQL knows", (expression) => {
+  const { findings } = analyzeSql(`select ${expression} from t`, { dialect: "postgres", schemas: SCHEMAS, strict: true });
+  expect(findings).toMatchObject([{ kind: "SYNTAX", message: expect.stringContaining("no unit of time") }]);
+});
 
 describe.skipIf(!(await isInstalled("postgres")))("strict analysis, against PostgreSQL", () => {
   test("it refuses what PostgreSQL does, and gives the same types", () =>

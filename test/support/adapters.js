@@ -19,6 +19,9 @@ export const KAFKA_BROKERS = (process.env.HEADWATER_TEST_KAFKA_BROKERS ?? "127.0
 export const MAX_EVENT_BYTES = 32 * 2 ** 20;
 
 export const EMBEDDED = { name: "embedded", store: sqliteStorePlace, buffer: sqliteBufferPlace };
+const CLUSTERED = { name: "cluster", store: neo4jPlace, buffer: kafkaPlace };
+/** For a suite that is too costly to run twice. */
+export const ONE_MODE = ALL_ON_CLUSTER ? CLUSTERED : EMBEDDED;
 
 export const describeCluster = describe.skipIf(!CLUSTER);
 
@@ -29,7 +32,7 @@ export const describeCluster = describe.skipIf(!CLUSTER);
  */
 export function describeEachMode(title, define) {
   describe(`${title}, embedded`, () => define(EMBEDDED));
-  describeCluster(`${title}, cluster`, () => define({ name: "cluster", store: neo4jPlace, buffer: kafkaPlace }));
+  describeCluster(`${title}, cluster`, () => define(CLUSTERED));
 }
 
 /** The same for rules that lie above the ports. They take long on a cluster, so only `npm run test:all` has them there. */

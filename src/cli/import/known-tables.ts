@@ -44,6 +44,12 @@ export class KnownTables {
     return found.length === 1 ? found[0] : undefined;
   }
 
+  /** Those of one database or schema. */
+  within(place: string): string[] {
+    const start = `${this.idOf(place)}.`;
+    return [...this.#byOwnName.values()].flatMap((ids) => [...ids].filter((id) => id.startsWith(start))).sort();
+  }
+
   /** The same for all spellings of a name. */
   idOf(name: string): string {
     return this.#isCaseless ? name.toLowerCase() : name;

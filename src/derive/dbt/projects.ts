@@ -25,7 +25,7 @@ export function withDbtFacts(draft: Draft, facts: Facts): Facts {
   const aliased = (place: Place | undefined): Place | undefined =>
     place && { namespace: aliasedNamespace(place.namespace, draft.naming), schema: place.schema };
   const dbt = { ...facts.dbt, place: aliased(facts.dbt.place), builds: aliased(facts.dbt.builds) };
-  const { project, place, node, hook, imported, misnamed } = dbt;
+  const { project, place, node, hook, imported } = dbt;
   const added: Update<ActivityFacts> = {
     voice: place && projectKey(project) + placeKey(place),
     hook: hook && { invocation: invocationKey(dbt), nodeRun: hook.nodeRun && runKey(hook.nodeRun), defines: hook.defines },
@@ -34,23 +34,31 @@ export function withDbtFacts(draft: Draft, facts: Facts): Facts {
     abandons: imported?.abandons || undefined,
     ...(imported?.unread && { extractionError: { message: imported.unread } }),
   };
-  const whole = imported?.describes ? { imported: true as const } : {};
-  const { job, activity } = facts;
-  // What a limited sender says of a dataset may have been held back, and then none of this counts either.
-  const believed = new Set(
-    facts.datasets.flatMap(({ key, use, about }) => (!use.claim || Object.keys(about).length > 0 ? key : [])),
-  );
+  const { activity } = facts;
+  const { job, datasets } = describedByDbt(facts);
   const isFoundByNode = imported && !hook && node;
   return {
     ...facts,
     dbt,
     activity: { ...activity, facts: { ...activity.facts, ...added } },
-    job: job && { ...job, sentAs: isFoundByNode ? { ...job.name, name: node } : job.sentAs, about: { ...job.about, ...whole } },
+    job: job && { ...job, sentAs: isFoundByNode ? { ...job.name, name: node } : job.sentAs },
+    datasets,
+  };
+}
+
+/** An entry's job and datasets, with the marks of those that an import describes in full. */
+export function describedByDbt({ dbt, job, datasets }: Facts): Pick<Facts, "job" | "datasets"> {
+  if (typeof dbt !== "object") return { job, datasets };
+  const whole = dbt.imported?.describes ? { imported: true as const } : {};
+  // What a limited sender says of a dataset may have been held back, and then none of this counts either.
+  const believed = new Set(datasets.flatMap(({ key, use, about }) => (!use.claim || Object.keys(about).length > 0 ? key : [])));
+  return {
+    job: job && { ...job, about: { ...job.about, ...whole } },
     datasets: [
-      ...facts.datasets.map((one) =>
+      ...datasets.map((one) =>
         one.side === "outputs" && believed.has(one.key) ? { ...one, about: { ...one.about, ...whole } } : one,
       ),
-      ...misnamed
+      ...dbt.misnamed
         .filter(([, table]) => believed.has(table))
         .map(([key, standsFor]): DatasetFacts => ({ key, use: {}, about: { standsFor }, links: [] })),
     ],

@@ -94,9 +94,10 @@ export class OutputLineage {
     for (const key of this.#writtenEarlier()) if (builder.feeds(key)) builder.source(key).staged = true;
     const operations = new Set(written.flatMap((output) => output.operations));
     const onlyCreates = [...operations].every((operation) => operation === "CREATE" || operation === "VIEW");
+    const isLoad = !!event.engine || operations.has("COPY");
     // An engine lists all its inputs, and reports one write as several runs of which some have none.
     const hidesSources = ({ kind, reach, only }: LineageGap): boolean =>
-      reach === "everything" &&
+      (reach === "everything" || (reach === "rows" && !isLoad)) &&
       only !== "downstream" &&
       !(event.engine && (kind === "SQL_NOT_PARSED" || kind === "NO_COLUMN_LINEAGE"));
     const speaks = builder.hasSources() || this.stated?.none === true || event.jobSources?.has(this.output) === true;

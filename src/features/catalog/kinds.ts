@@ -3,12 +3,13 @@ import type { Dataset } from "../../graph/read/assets.js";
 import type { Reading } from "../../graph/read/reading.js";
 import { namesOf } from "../../graph/store/datasets.js";
 import { GraphAt } from "../../graph/walk/graph-at.js";
-import { facetReader, optionalText } from "../../ingest/events/facets.js";
+import type { Facets } from "../../ingest/events/event.js";
+import { facetReader, optionalText, textAt } from "../../ingest/events/facets.js";
 import { listOf } from "../../ingest/events/list-of.js";
 import { consumerKindOf, type DatasetKind, linkIn } from "../../model/dataset-kinds.js";
 import { isExposure } from "../../model/exposures.js";
 import type { Description } from "../../model/records.js";
-import { newestOf, type Stamped } from "../../model/stamp.js";
+import { endOf, newestOf, type Stamped } from "../../model/stamp.js";
 import { datasetSubject, lastingFacets } from "./lasting-facets.js";
 
 /** Enough of a dataset to tell its kind. */
@@ -19,14 +20,17 @@ const readMentions = facetReader("dbt_exposures", z.object({ exposures: listOf(m
 
 export async function kindOf(reading: Reading, dataset: DatasetHead): Promise<DatasetKind> {
   const about = await aboutOf(reading, dataset);
-  const told = fromNewest(about, "kind", "datasetType");
+  const then = (about.kind || about.report) && (await replacedFacet(reading, dataset, about, "datasetType"));
+  const told = then ? consumerKindOf(textAt(then, "datasetType", "datasetType")) : fromNewest(about, "kind", "datasetType");
   if (told) return told;
   if (isExposure(dataset)) return consumerKindOf((await mentionOf(reading, dataset))?.type) ?? "REPORT";
-  return about.report && !about["facet:datasetType"]?.[1] ? "REPORT" : "DATASET";
+  return about.report && !(then ? then.datasetType : about["facet:datasetType"]?.[1]) ? "REPORT" : "DATASET";
 }
 
 export async function urlOf(reading: Reading, dataset: Dataset): Promise<string | undefined> {
-  const told = fromNewest(await aboutOf(reading, dataset), "url", "dataSource");
+  const about = await aboutOf(reading, dataset);
+  const then = about.url && (await replacedFacet(reading, dataset, about, "dataSource"));
+  const told = then ? linkIn(textAt(then, "dataSource", "uri")) : fromNewest(about, "url", "dataSource");
   return told ?? (isExposure(dataset) ? linkIn((await mentionOf(reading, dataset))?.url) : undefined);
 }
 
@@ -47,6 +51,17 @@ function fromNewest<Field extends "kind" | "url" | "archived">(
 ): Description[Field] | undefined {
   const [stamp = "", value] = about[field] ?? [];
   return stamp >= (about[`facet:${facet}`]?.[0] ?? "") ? (value ?? undefined) : undefined;
+}
+
+/** The facet as it was at the dataset's time, if a later one has replaced it. */
+async function replacedFacet(
+  reading: Reading,
+  dataset: DatasetHead,
+  about: Stamped<Description>,
+  facet: string,
+): Promise<Facets | undefined> {
+  const isReplaced = (about[`facet:${facet}`]?.[0] ?? "") >= endOf(dataset.asOf);
+  return isReplaced ? lastingFacets(reading, await datasetSubject(reading, dataset), [facet]) : undefined;
 }
 
 /** Until its project is imported, an exposure is described only in a facet of the tables that it shows. */

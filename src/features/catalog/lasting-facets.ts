@@ -28,7 +28,7 @@ const FACET = "facet:";
 const RUNS_ASKED_FOR_SQL = 5;
 const ROWS_PER_PAGE = 20;
 
-export async function datasetSubject(reading: Reading, dataset: Dataset): Promise<Subject> {
+export async function datasetSubject(reading: Reading, dataset: Pick<Dataset, "key" | "record" | "asOf">): Promise<Subject> {
   const records = await namesOf(reading, dataset.key);
   return {
     records,

@@ -69,7 +69,7 @@ export async function runFacets(reading: Reading, run: Run): Promise<Facets> {
   return merged((await eventsOfRun(reading, run)).map((event) => repaired(event).run?.facets ?? {}));
 }
 
-export function under(reading: Reading, { record }: Dataset, datasets: readonly EventDataset[]): EventDataset[] {
+export function under(reading: Reading, { record }: Pick<Dataset, "record">, datasets: readonly EventDataset[]): EventDataset[] {
   return datasets.filter((dataset) => record.members.includes(identifyDataset(dataset, reading.naming).key));
 }
 

@@ -5,8 +5,10 @@ import { type Completeness, completenessOf, type Gap } from "../../graph/walk/co
 import type { Graph } from "../../graph/walk/graph-at.js";
 import { ROWS } from "../../graph/walk/row-counts.js";
 import { columnsOverlap } from "../../model/columns.js";
+import type { Key } from "../../model/hash.js";
 import type { GapKind } from "../../model/lineage.js";
 import { type Name, sortedUnique } from "../../model/names.js";
+import { once } from "../../model/once.js";
 import type { Micros } from "../../model/time.js";
 import type { SqlFinding } from "../../sql-lineage/types.js";
 import type { RegisteredConsumer } from "../contracts/consumers.js";
@@ -16,6 +18,7 @@ import type { PromiseFolder } from "../generated/types.js";
 import { type ChangeKind, type Impact, impactOf } from "../impact/impact.js";
 import { currentOwnersOf } from "../promises/contract-labels.js";
 import { changeImpact, MOST_NODES_CHECKED } from "./change-impact.js";
+import { type Break, misfitReaders, withBreaks } from "./refused-readers.js";
 
 /** One way in which a proposal differs from today. */
 export interface Alteration {
@@ -94,11 +97,18 @@ export async function judge(
   { alterations, doubts, tables }: Proposed,
   terms: Terms,
 ): Promise<Check> {
+  const misfits = new Map<Key, Promise<Break[]>>();
+  const breaksBy = async ({ dataset: { key }, column, change, rule, sql }: Alteration): Promise<Break[]> => {
+    if (column === undefined || rule || sql || (change && change !== "DROP")) return [];
+    const all = await once(misfits, key, () => misfitReaders(reading, graph, key, tables));
+    return all.filter(({ finding }) => finding.kind === "COLUMN_COUNT" || columnsOverlap(finding.name, column));
+  };
   const findings = await Promise.all(
     alterations.map(async (alteration) => {
       const { dataset, column, change } = alteration;
-      const impact = change && (await changeImpact(reading, graph, assetOf(dataset, column), change, "exposures"));
-      return findingOf(alteration, impact, terms.accepted);
+      const [asset, breaks] = [assetOf(dataset, column), await breaksBy(alteration)];
+      const impact = change && (await changeImpact(reading, graph, asset, change, "exposures"));
+      return findingOf(alteration, breaks.length > 0 ? await withBreaks(reading, asset, impact, breaks) : impact, terms.accepted);
     }),
   );
   const promised = await promiseAlterations(reading, graph, findings, tables, terms);

@@ -1,3 +1,4 @@
+import { describedByDbt } from "../../derive/dbt/projects.js";
 import { FacetMemory } from "../../derive/facts/facet-memory.js";
 import { type Facts, factsOf } from "../../derive/facts/facts.js";
 import { heard } from "../../derive/layers/fold-in-layers.js";
@@ -36,10 +37,9 @@ export async function namesThen(whole: Reading, dataset: Dataset): Promise<Label
   return Promise.all(
     names.map((record) => {
       const { key } = identifyDataset(record, whole.naming);
-      const aboutIn = ({ datasets, sender, dbt }: Facts): object | undefined => {
-        const own = isBelievedAbout(sender, names) ? datasets.filter((one) => one.key === key) : [];
-        const isImported = typeof dbt === "object" && dbt.imported?.describes && own.some(({ side }) => side === "outputs");
-        return Object.assign(isImported ? { imported: true } : {}, ...own.map(({ about }) => about));
+      const aboutIn = (facts: Facts): object | undefined => {
+        const own = isBelievedAbout(facts.sender, names) ? describedByDbt(facts).datasets.filter((one) => one.key === key) : [];
+        return Object.assign({}, ...own.map(({ about }) => about));
       };
       return recordThen(whole, record, { subject, environment: environments.ofDataset(record), aboutIn });
     }),
@@ -47,8 +47,7 @@ export async function namesThen(whole: Reading, dataset: Dataset): Promise<Label
 }
 
 export async function jobThen(whole: Reading, job: Job): Promise<Labelled> {
-  const aboutIn = ({ job: said, dbt }: Facts): object | undefined =>
-    said && { ...said.about, ...(typeof dbt === "object" && dbt.imported?.describes && { imported: true }) };
+  const aboutIn = (facts: Facts): object | undefined => describedByDbt(facts).job?.about;
   const environment = (await environmentsOf(whole)).ofJob(job.record);
   return recordThen(whole, job.record, { subject: jobSubject(whole, job), environment, aboutIn });
 }

@@ -50,10 +50,19 @@ export async function takenOverAt(reading: Reading, job: Key, output: Key, bound
   const usual = usualGap(runs.flat().sort().slice(-RUNS_COMPARED).map(timeOf));
   // A view has one definition, and a job that made it once is not expected again. Nor is a query that somebody ran by hand.
   const isRedefined = own?.observed ? !isScheduled(runs.flat().map(timeOf)) : !usual && own?.view && newest.view;
+  if (isRedefined && own?.observed && !(await isReplacedFromElsewhere(reading, byJob, output, last))) return undefined;
   const patience = usual ? MISSED_RUNS * usual : LONGEST_SCHEDULE;
   if (!isRedefined && timeOf(newest.stamp) - timeOf(last) <= patience) return undefined;
   const [first] = await reading.scan("overwrites", { group: output, from: `${last}!`, to: bound, limit: 1 });
   return timeOf(first?.order ?? replaced);
+}
+
+/** A table that is swapped, or made anew from itself, passes on the rows that it had. */
+async function isReplacedFromElsewhere(reading: Reading, byJob: Writing["byJob"], output: Key, after: Stamp): Promise<boolean> {
+  const since = [...byJob.values()].filter(({ stamp, replaces, rebuilds }) => stamp > after && (replaces || rebuilds));
+  const activities = await Promise.all(since.map(({ activity }) => reading.get("activities", activity)));
+  const names = (await reading.get("datasets", output))?.members ?? [];
+  return since.length === 0 || activities.some((activity) => !names.some((name) => activity?.inputs[name]));
 }
 
 function later(a: Stamp, b: Stamp): Stamp {

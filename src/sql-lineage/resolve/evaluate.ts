@@ -89,6 +89,7 @@ export class Evaluation {
   private subquery({ query, exists }: Expression & { kind: "subquery" }, scope: Scope): Value {
     const { slots, rows } = resolveQuery(query, scope.context, scope.commonTables, scope);
     if (exists) return { ...constantValue("EXISTS"), rows, counted: rows, tested: rows };
+    scope.context.inspector?.nested(query, slots);
     let body = query.body;
     while (body.kind === "query") body = body.body;
     const [only] = slots;
@@ -117,7 +118,8 @@ export class Evaluation {
     if (isOperator(call)) {
       const operands = call.args.map(({ value }) => this.value(value, scope));
       if (call.detail === "=," || call.detail === "IN,") scope.context.equated.push(operands);
-      return computed(`${name} ${call.detail}`, operands);
+      const value = computed(`${name} ${call.detail}`, operands);
+      return call.detail === "IS NULL," || call.detail === "IS NOT NULL," ? { ...value, masks: true } : value;
     }
     if (buildsStruct(call)) return this.struct(call, scope);
     if (isColumnsCall(call, scope)) return this.eachColumn ?? either(expandColumnsCall(call, scope).map(valueOfSlot));

@@ -79,6 +79,14 @@ export class Routines {
     );
   }
 
+  private isOverloaded({ name, parameters }: Routine): boolean {
+    const isRival = ({ routine: other }: Defined): boolean =>
+      spellingOf(other.name).toLowerCase() === spellingOf(name).toLowerCase() &&
+      other.parameters.length === parameters.length &&
+      other.parameters.some(({ type }, index) => type !== parameters[index]?.type);
+    return this.defined.get(keyOf(name.parts.at(-1) as Name))?.some(isRival) === true;
+  }
+
   isRunning(name: Name): boolean {
     return this.defined.get(keyOf(name))?.some(({ isRunning }) => isRunning) === true;
   }
@@ -126,6 +134,8 @@ export class Routines {
   private enter(defined: Defined, args: Passed[], capturesRows: boolean): { result: Variable; outs: Map<string, Variable> } {
     const { run } = this;
     const { routine } = defined;
+    if (args.some(({ variable }) => variable.value.inputs.length > 0 || variable.value.column) && this.isOverloaded(routine))
+      run.giveUp(`the types of its arguments decide which ${spellingOf(routine.name)} it calls`, undefined, false);
     if (this.frames.length >= MAX_CALLS) throw new SqlError(`its calls are nested deeper than the limit of ${MAX_CALLS}`);
     const outer = new Map(run.variables);
     const { session } = run.catalog;

@@ -5,6 +5,7 @@ import { Evaluation, nameOfExpression } from "./evaluate.js";
 import { addToIndex, type Column, isOpen, keyOf, openOver, plainName, type Slot, tablesOf, unknownOrigin } from "./relation.js";
 import type { Scope } from "./scope.js";
 import { aliasOfChosen, columnsCallIn, expandColumnsCall, expandStar, slotsOfStruct } from "./stars.js";
+import { entriesOf } from "./table-functions.js";
 import { computed, fieldNamesOf, underlying, type Value } from "./value.js";
 
 export interface Items {
@@ -64,6 +65,12 @@ function slotsOfItem(item: SelectItem, position: number, evaluation: Evaluation,
     const every = (index: number): Value[] => stacked.filter((_, at) => at % aliases.length === index);
     return aliases.map((name, index) => ({ name, value: { ...computed("STACK", every(index)), written: value.written } }));
   }
+  const entries = aliases.length === 2 ? entriesOf(value) : undefined;
+  if (entries)
+    return entries.map((values, index) => ({
+      name: aliases[index],
+      value: { ...computed("ENTRY", values), written: value.written },
+    }));
   if (aliases.length > 0) return aliases.map((name) => ({ name, value }));
   if (/^POSEXPLODE/.test(generator)) return ["pos", "col"].map((text) => ({ name: plainName(text), value }));
   const spreads =

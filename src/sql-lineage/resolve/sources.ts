@@ -23,12 +23,12 @@ export function unknownRelation(doubt: Doubt, parents: Rows[] = []): Relation {
 export function tableRelation(name: TableName, scope: Scope): Relation {
   const { context } = scope;
   context.settled.add(name.parts.at(-1) as Name);
-  if (name.unknown)
-    return unknownRelation({
-      kind: name.isFile ? "UNKNOWN_SCHEMA" : "SQL_NOT_PARSED",
-      message: `Line ${name.line}: ${name.unknown}.`,
-      fromTables: [],
-    });
+  if (name.unknown) {
+    const kind = name.isFile ? "UNKNOWN_SCHEMA" : "SQL_NOT_PARSED";
+    const doubt: Doubt = { kind, message: `Line ${name.line}: ${name.unknown}.`, fromTables: [] };
+    context.unsettled.push(doubt);
+    return unknownRelation(doubt);
+  }
   const common = name.parts.length === 1 ? findCommonTable(scope.commonTables, name.parts[0] as Name) : undefined;
   if (common) return common;
   // A table function is given a table as a variable.

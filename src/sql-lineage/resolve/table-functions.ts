@@ -24,6 +24,7 @@ const COLUMNS = new Map(
     OPENJSON: "key value type",
     "JSON_EACH JSONB_EACH JSON_EACH_TEXT JSONB_EACH_TEXT JSON_TREE EACH": "key value",
     "JSON_ARRAY_ELEMENTS JSONB_ARRAY_ELEMENTS JSON_ARRAY_ELEMENTS_TEXT JSONB_ARRAY_ELEMENTS_TEXT": "value",
+    TABLE: "column_value",
     GENERATOR: "",
   }).flatMap(([names, columns]) => names.split(" ").map((name) => [name, columns.split(" ").filter(Boolean)] as const)),
 );
@@ -83,6 +84,14 @@ function ownFunctionSource({ call, alias }: TableFunction, scope: Scope): Source
   return isScalar ? { ...source, element: value } : source;
 }
 
+/** The keys and the values that Spark's `explode(map('a', a, 'b', b))` gives, in that order. */
+export function entriesOf(exploded: Value): Value[][] | undefined {
+  const { label, inputs } = underlying(exploded);
+  const map = /^EXPLODE/.test(label) && inputs[0] ? underlying(inputs[0].value) : undefined;
+  if (!map || !/^MAP(?:_FROM_ARRAYS)? /.test(map.label)) return undefined;
+  return [0, 1].map((side) => map.inputs.filter((_, index) => index % 2 === side).map(({ value }) => value));
+}
+
 export function resolveTableFunction(from: TableFunction, scope: Scope): Source {
   const { call, alias, position, line } = from;
   const { name, path } = call.value;
@@ -123,6 +132,8 @@ export function resolveTableFunction(from: TableFunction, scope: Scope): Source 
   const map = first && args.length === 1 ? underlying(first) : undefined;
   const arrays = map?.label.startsWith("MAP ") ? map.inputs.map(({ value }) => value) : args;
   const sourcesOf = (index: number): Value[] => {
+    const entries = names.length === 2 ? entriesOf(whole)?.[index] : undefined;
+    if (entries) return entries;
     if (name === "STACK") return args.filter((_, at) => at > 0 && (at - 1) % names.length === index);
     return name === "UNNEST" && names.length === arrays.length ? arrays.slice(index, index + 1) : args;
   };
@@ -139,7 +150,7 @@ export function resolveTableFunction(from: TableFunction, scope: Scope): Source 
   const columns = fields?.map((slot, index) => (spreads ? { ...slot, name: names[index] } : slot)) ?? slots;
   const isMap = /^(?:POS)?EXPLODE/.test(name) && given.length === 0;
   const spare =
-    isMap || name === "OPENJSON" || name.startsWith("JSON_")
+    isMap || name === "OPENJSON" || name === "TABLE" || name.startsWith("JSON_")
       ? slotsOfStruct(computed(name, args), line, scope).filter(isOpen)
       : [];
   return {

@@ -150,7 +150,9 @@ export class Writes {
       : [];
     const rows = rowsFrom([write.rows], unsure);
     if (!temporary) {
-      run.catalog.setTemporary(target, { slots, spare: [], rows }, write.operation === "VIEW");
+      const message = `Line ${run.line}: the columns of ${lastPart(target)} are not known.`;
+      const others = guessed ? unknownRelation({ kind: "UNKNOWN_SCHEMA", message, fromTables: [] }).slots : [];
+      run.catalog.setTemporary(target, { slots: [...slots, ...others], spare: [], rows }, write.operation === "VIEW");
       return slots;
     }
     if (write.operation === "OVERWRITE" ? !write.partitioned : write.operation === "DELETE" && write.isTotal)

@@ -61,7 +61,7 @@ export class Grouping {
     for (const { value } of select.items) if (this.isKey(value)) this.keys.add(this.signature(value));
   }
 
-  private isKey(expression: Expression): boolean {
+  isKey(expression: Expression): boolean {
     const value = this.meanings.valueOf(expression);
     return (value !== undefined && this.keyOrigins.has(originOf(value))) || this.keys.has(this.signature(expression));
   }

@@ -1,12 +1,22 @@
 // Watches a text being resolved, gives its values their types, and reports what the database would refuse beyond names.
 import type { Dialect } from "../dialects.js";
 import type { Findings } from "../resolve/findings.js";
-import { type Column, folded, isColumn, type Relation, type Slot } from "../resolve/relation.js";
+import { isOperator } from "../resolve/functions.js";
+import { type Column, folded, isColumn, keyOf, type Relation, type Slot } from "../resolve/relation.js";
 import type { Scope } from "../resolve/scope.js";
 import type { Branch } from "../resolve/set-operations.js";
 import type { Value } from "../resolve/value.js";
 import type { Delivery } from "../resolve/writes.js";
-import type { Call, Clause, Expression, From, Name, Query, Select } from "../syntax/tree.js";
+import {
+  type Call,
+  type Clause,
+  constant,
+  type Expression,
+  type From,
+  type Name,
+  type Query,
+  type Select,
+} from "../syntax/tree.js";
 import { words } from "../text.js";
 import type { SqlFindingKind, TypedColumn } from "../types.js";
 import { typeRulesOf } from "./any-rules.js";
@@ -16,6 +26,10 @@ import { castTarget, type Refuse, type SqlType, type TypeRules } from "./type-ru
 /** These pick any row's value for a column that is not grouped. */
 const GROUPS_LOOSELY = ["generic", "mysql", "sqlite", "clickhouse"];
 const POSTGRES_RESERVED = words("ASC DESC END GROUP ORDER TABLE COLUMN CHECK LIMIT OFFSET TO PRIMARY REFERENCES UNIQUE WINDOW");
+/** Where a value stands, these have a meaning of their own. */
+const NO_TABLE_NAMES = new Set([...POSTGRES_RESERVED, ...words("ALL ANY ARRAY CASE DEFAULT DO LEFT ONLY RIGHT USER")]);
+const GIVES_ROWS =
+  /^(?:UNNEST|GENERATE_SERIES|REGEXP_(?:MATCHES|SPLIT_TO_TABLE)|JSONB?_(?:ARRAY_ELEMENTS|EACH|OBJECT_KEYS)(?:_TEXT)?)$/;
 
 const at = (line: number, text = ""): Name => ({ text, quoted: false, line });
 
@@ -35,9 +49,13 @@ export class Inspector implements Meanings {
   private readonly values = new Map<Expression, Value>();
   private readonly types = new Map<Expression | Value, SqlType | undefined>();
   private readonly groupings = new Map<Select, Grouping>();
+  private readonly distincts = new Map<Select, Grouping>();
+  private readonly widths = new Map<Query, number>();
   private readonly findings: Findings;
   private readonly dialect: Dialect;
   private readonly isPostgres: boolean;
+  /** No hidden column, and no change of schema, takes up a value too many or too few. */
+  private readonly fitsExactly: boolean;
   /** That of the last name, for an expression that has none. */
   private line = 1;
 
@@ -45,6 +63,7 @@ export class Inspector implements Meanings {
     this.rules = typeRulesOf(dialect.name);
     this.dialect = dialect;
     this.isPostgres = dialect.name === "postgres";
+    this.fitsExactly = /^(?:postgres|snowflake|bigquery|trino|athena)$/.test(dialect.name);
     this.findings = findings;
   }
 
@@ -80,12 +99,41 @@ export class Inspector implements Meanings {
     if (expression.kind === "column") {
       const [name, more] = expression.parts as [Name, Name?];
       this.line = expression.line;
-      if (this.isPostgres && !more && !name.quoted && POSTGRES_RESERVED.has(name.text.toUpperCase()))
-        this.refuse("SYNTAX", name, `${name.text} is a reserved word, and needs double quotes.`);
+      if (this.isPostgres && !more) this.requireQuotes(name, POSTGRES_RESERVED);
     }
     this.types.set(value, type);
     this.values.set(expression, value);
     this.types.set(expression, type);
+  }
+
+  private requireQuotes(name: Name | undefined, reserved: ReadonlySet<string>): void {
+    if (name && !name.quoted && reserved.has(name.text.toUpperCase()))
+      this.refuse("SYNTAX", name, `${name.text} is a reserved word, and needs double quotes.`);
+  }
+
+  /** A subquery that stands for a value or a list. */
+  nested(query: Query, slots: Slot[]): void {
+    if (this.isPostgres && slots.every((slot) => isColumn(slot) && !slot.isGuess)) this.widths.set(query, slots.length);
+  }
+
+  private requireWidth(expression: Expression, wanted: number): void {
+    const isList = expression.kind === "call" && /^(?:ANY|ALL|SOME)$/.test(expression.name);
+    const subquery = isList ? expression.args[0]?.value : expression;
+    const width = subquery?.kind === "subquery" ? this.widths.get(subquery.query) : undefined;
+    if (width !== undefined && width !== wanted)
+      this.refuse("COLUMN_COUNT", undefined, `A subquery has ${width} columns where there is room for ${wanted}.`);
+  }
+
+  private requireWidths(call: Call): void {
+    const [left] = call.args.map(({ value }) => value);
+    const row = isOperator(call) && left?.kind === "call" && left.name === "ROW" ? left.args : undefined;
+    if (/^(?:ANY|ALL|SOME)$/.test(call.name) || row?.some(({ value }) => value.kind === "star")) return;
+    for (const { value } of call.args) this.requireWidth(value, row && !call.detail.startsWith("IS") ? row.length : 1);
+  }
+
+  private forbidRows(expressions: Expression[], place: string): void {
+    const found = this.isPostgres ? expressions.flatMap(callsIn).find(({ name }) => GIVES_ROWS.test(name)) : undefined;
+    if (found) this.refuse("SYNTAX", placeOf(found), `${found.name.toLowerCase()} gives rows, so it cannot stand in ${place}.`);
   }
 
   private typeOfCall(call: Call): SqlType | undefined {
@@ -99,6 +147,8 @@ export class Inspector implements Meanings {
     if (role === "plain" && call.over) refuse("GROUPING", `${name} is no aggregate, and takes no OVER.`);
     if (role === "aggregate" && !call.over && this.isPostgres)
       for (const { value } of call.args) this.forbidSummaries(value, name);
+    if (/^(?:CASE|COALESCE)$/.test(call.name) || this.isAggregate(call)) this.forbidRows([call], name);
+    if (this.widths.size > 0) this.requireWidths(call);
     const types = call.args.map(({ value }) => this.typeOf(value));
     return this.rules.call(call, types, refuse);
   }
@@ -114,6 +164,7 @@ export class Inspector implements Meanings {
   /** WHERE, HAVING or ON. */
   condition(keyword: string, { value }: Clause, scope: Scope): void {
     if (!/WHERE|HAVING|JOIN ON/.test(keyword)) return;
+    this.forbidRows([value], keyword);
     const type = this.typeOf(value);
     if (type && !this.rules.isCondition(type))
       this.refuse("TYPE_MISMATCH", placeOf(value), `${keyword} needs a boolean, and is given ${this.rules.spell(type)}.`);
@@ -168,6 +219,10 @@ export class Inspector implements Meanings {
       const sources = scope.sources.flatMap(({ alias, table }) => (alias ? [[alias]] : table ? [table.parts] : []));
       this.requireDistinct(sources, "FROM");
       this.requireConditions(select.from);
+      for (const { alias } of scope.sources) this.requireQuotes(alias, NO_TABLE_NAMES);
+      for (const { value } of items) this.requireWidth(value, 1);
+      const all = slots.map((_, index) => ({ value: constant(String(index + 1)), text: "", start: 0 }));
+      if (select.distinct && slots.every(isColumn)) this.distincts.set(select, new Grouping(select, all, slots, scope, this));
     }
     if (groups === "all" || GROUPS_LOOSELY.includes(this.dialect.name)) return;
     const having = filters.flatMap(({ keyword, clause }) => (keyword === "HAVING" ? [clause] : []));
@@ -208,14 +263,17 @@ export class Inspector implements Meanings {
 
   private requireConditions(from: From | undefined): void {
     for (const { type, on, using, line } of from?.kind === "joined" ? from.joins : [])
-      if (type !== "CROSS" && on.length + using.length === 0) this.refuse("SYNTAX", at(line), "This JOIN needs ON or USING.");
+      if ((type === "CROSS") !== (on.length + using.length === 0))
+        this.refuse("SYNTAX", at(line), type === "CROSS" ? "This join takes no condition." : "This JOIN needs ON or USING.");
   }
 
   /** A whole query, with its CTEs and its ORDER BY. */
   queried({ body, order, with: common }: Query, { slots }: Relation): void {
     if (!this.isPostgres) return;
     this.requireDistinct(common?.tables.map(({ name }) => [name]) ?? [], "WITH");
+    for (const { name } of common?.tables ?? []) this.requireQuotes(name, NO_TABLE_NAMES);
     this.requirePositions(order, slots, "ORDER BY");
+    if (body.kind === "select") this.requireSortable(body, order);
     const grouping = body.kind === "select" ? this.groupings.get(body) : undefined;
     // A key that names a column of the result was not evaluated.
     if (grouping)
@@ -225,9 +283,34 @@ export class Inspector implements Meanings {
       );
   }
 
-  delivered({ table, slots, operation, misfit, line, guessed }: Delivery): void {
+  /** DISTINCT limits what ORDER BY may name. A key that is more than a column is not judged. */
+  private requireSortable(select: Select, order: Clause[]): void {
+    const selected = this.distincts.get(select);
+    for (const { value, text } of order)
+      if (value.kind === "column" && this.values.has(value) && selected?.isKey(value) === false)
+        this.refuse("GROUPING", placeOf(value), `With DISTINCT, ORDER BY can use ${text} only if it is selected.`);
+    const aliases = new Set(select.items.flatMap(({ aliases }) => aliases.map(keyOf)));
+    const [first, ...keys] = [order[0], ...select.distinctOn].map((clause) => {
+      const name = clause?.value.kind === "column" ? keyOf(clause.value.parts.at(-1) as Name) : undefined;
+      return name === undefined || aliases.has(name) ? undefined : name;
+    });
+    if (first && keys.length > 0 && keys.every((key) => key !== undefined && key !== first))
+      this.refuse(
+        "GROUPING",
+        order[0] && placeOf(order[0].value),
+        `ORDER BY must begin with the keys of DISTINCT ON, and not ${first}.`,
+      );
+  }
+
+  delivered({ table, slots, operation, misfit, line, guessed, write }: Delivery): void {
+    const wanted = Array.isArray(write.mapping) && operation === "INSERT" && !write.partitioned ? write.mapping.length : 0;
+    const given = write.slots.every((slot) => isColumn(slot) && !slot.isGuess) ? write.slots.length : 0;
+    if (wanted > 0 && given > 0 && wanted !== given && this.fitsExactly) {
+      this.refuse("COLUMN_COUNT", at(line), `The INSERT lists ${wanted} columns, and is given ${given}.`);
+      return;
+    }
     if (!table?.isKnown || guessed || !/^(?:INSERT|OVERWRITE|UPDATE|MERGE)$/.test(operation)) return;
-    if (misfit && this.isPostgres)
+    if (misfit && this.fitsExactly)
       this.refuse("COLUMN_COUNT", at(line), `The write to ${table.name} does not fit, as ${misfit}.`);
     for (const { name, value } of slots.filter(isColumn)) {
       const [from, to] = [this.typeOfValue(value), this.rules.named(name && table.types.get(table.spelled(name) ?? ""))];

@@ -10,6 +10,7 @@ import {
   EXTENSION_FUNCTIONS,
   elementOf,
   FUNCTIONS,
+  isTimeUnit,
   OPERATORS,
   reads,
   resultOf,
@@ -46,6 +47,9 @@ const OPERATOR_WORDS = new Map(Object.entries({ LIKE: "~~", ILIKE: "~~*", "SIMIL
 /** Extensions give the other operators new meanings for built-in types. */
 const SETTLED_OPERATORS = words("= <> < > <= >= + - * / || ~ ~* !~ ~~ ~~* -> ->> #> #>>");
 
+const FOREIGN_OPERATORS = /^(?:NOT )?(?:RLIKE|REGEXP|DIV|MOD|XOR|GLOB|\/ \/)$/;
+const TAKES_UNIT = words("EXTRACT DATE_PART DATE_TRUNC");
+
 const listed = (types: Types): string => types.map((type) => (type ? spellType({ name: type.name }) : "?")).join(", ");
 const quiet: Refuse = () => undefined;
 
@@ -81,6 +85,7 @@ function requireCondition(type: SqlType | undefined, what: string, refuse: Refus
 function operation(operator: string, left: SqlType | undefined, rights: Types, refuse: Refuse): SqlType | undefined {
   if (/^(?:AND|OR|IS (?:NOT )?(?:TRUE|FALSE))$/.test(operator))
     return [left, ...rights].map((type) => requireCondition(type, operator, refuse))[0];
+  if (FOREIGN_OPERATORS.test(operator)) return refuse("SYNTAX", `PostgreSQL has no operator ${operator}.`);
   if (operator === "AT TIME ZONE") return callFunction("timezone", [...rights, left], refuse);
   const word = operator.endsWith("DISTINCT FROM") ? "=" : OPERATOR_WORDS.get(operator.replace(/^NOT | A?SYMMETRIC$/g, ""));
   if (word) for (const right of rights) operate(word, [left, right], refuse, operator);
@@ -147,12 +152,30 @@ function isBuiltIn({ path }: Call): boolean {
   return path?.length === 1 || path?.[0]?.text.toLowerCase() === "pg_catalog";
 }
 
+/** What is wrong with a call, whatever the types of its arguments. */
+function faultOf(call: Call): string | undefined {
+  const { name, detail, args, over, aggregates } = call;
+  const first = args[0]?.value;
+  const unit = first?.kind === "constant" ? (first.string ?? (name === "EXTRACT" ? first.text : undefined)) : undefined;
+  if (name === "PATH" && !call.path) return "PostgreSQL reads JSON with -> and ->>, and not with a colon.";
+  if (!isBuiltIn(call)) return undefined;
+  if (TAKES_UNIT.has(name) && unit && /^\w+$/.test(unit) && !isTimeUnit(unit)) return `PostgreSQL has no unit of time ${unit}.`;
+  if (over && /^DISTINCT\b/.test(detail)) return "A window function takes no DISTINCT.";
+  if (/^PERCENTILE_(?:CONT|DISC)$/.test(name) && (over || !aggregates))
+    return `${name.toLowerCase()} needs WITHIN GROUP, and takes no OVER.`;
+  return args.length === 0 && (name === "COUNT" || KEYWORD_TYPES.has(name))
+    ? `${name.toLowerCase()} takes no empty brackets.`
+    : undefined;
+}
+
 function typeOfCall(call: Call, given: Types, refuse: Refuse): SqlType | undefined {
   const { name, detail } = call;
   if (isOperator(call)) return chain(call, given, refuse);
   const args = given.map(plain);
   const [first] = args;
   const element = first && elementOf(first.name);
+  const fault = faultOf(call);
+  if (fault) refuse("SYNTAX", fault);
   switch (name) {
     case "CAST":
       return cast(first, castTarget(call), refuse);

@@ -91,8 +91,17 @@ const LITERALS: [type: RegExp, content: RegExp][] = [
   [/^uuid$/, /[\da-f]{4}|<uuid>/i],
 ];
 
+const TIME_UNITS =
+  /^(?:[cdhjmswy]|mm|ms|us|cent|centur(?:y|ies)|decs?|decades?|days?|hrs?|hours?|mins?|minutes?|mons?|months?|qtr|quarter|secs?|seconds?|weeks?|yrs?|years?|mils?|millenni\w+|[mu]sec(?:ond)?s?|(?:micro|milli)secon\w*|timezone\w*|do[wy]|isodow|isoyear|epoch|jd|julian)$/i;
+
+export function isTimeUnit(word: string): boolean {
+  return TIME_UNITS.test(word);
+}
+
 /** False only when this text is surely no value of the type. */
 export function reads(literal: string, name: string): boolean {
+  const [, unit] = /^\d{1,4} ([a-z]+)$/i.exec(literal) ?? [];
+  if (unit && /^(?:date|timestamp(?:tz)?|interval)$/.test(name)) return name === "interval" && isTimeUnit(unit);
   return LITERALS.find(([type]) => type.test(name))?.[1].test(literal) ?? true;
 }
 

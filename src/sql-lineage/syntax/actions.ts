@@ -23,6 +23,7 @@ export interface Parameter {
   /** Left out when it is used only by position, as `$1`. */
   variable?: string;
   mode: "IN" | "OUT" | "INOUT";
+  type?: string;
   initial?: Query;
 }
 
@@ -91,6 +92,9 @@ export type Action =
   | { kind: "unreadable"; why: string; target?: TableName; temporary?: boolean };
 
 export type Statement = Action & { line: number };
+
+/** A handler that only does this lets its block go on, unlike one that only raises the error again. */
+export const NOTHING: Action = { kind: "scope", body: [] };
 
 export function declaration(variable: string): Declaration {
   return { kind: "declare", variable };

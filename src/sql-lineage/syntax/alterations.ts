@@ -88,18 +88,8 @@ function readAdd(cursor: Cursor, target: TableName): Action[] {
     skipAction(cursor);
     return added.length > 0 ? [{ kind: "alter", target, added }] : [];
   }
-  if (saysColumn || !(NO_COLUMN.has(cursor.key()) || seesConstraint(cursor))) {
-    const from = cursor.at;
-    const added = [readDefinition(cursor)];
-    const isPlaced = cursor.tokens.slice(from + 1, cursor.at).some(({ key }) => key === "AFTER" || key === "FIRST");
-    // With the order unknown, an INSERT by position is a gap.
-    return isPlaced
-      ? [
-          { kind: "alter", target, added },
-          { kind: "alter", target, added: [] },
-        ]
-      : [{ kind: "alter", target, added }];
-  }
+  if (saysColumn || !(NO_COLUMN.has(cursor.key()) || seesConstraint(cursor)))
+    return [{ kind: "alter", target, added: [readDefinition(cursor)] }];
   const from = cursor.at;
   const bringsFiles = cursor.key() === "PARTITION" && takeLater(cursor, "LOCATION");
   skipAction(cursor);
@@ -168,8 +158,12 @@ export function readAlteration(cursor: Cursor, isView: boolean): Action[] {
   const actions: Action[] = [];
   let last = "";
   do {
-    const verb = cursor.key();
+    const [verb, from] = [cursor.key(), cursor.at];
     actions.push(...readAction(cursor, target, last));
+    // With the order unknown, an INSERT by position is a gap.
+    const isPlaced = cursor.key(-1) === "FIRST" || cursor.key(-2) === "AFTER";
+    if (isPlaced && cursor.at - from > 3 && /^(?:ADD|MODIFY|CHANGE|ALTER)$/.test(verb))
+      actions.push({ kind: "alter", target, added: [] });
     if (UPKEEP.has(verb) || /^(?:ADD|DROP|RENAME)$/.test(verb)) last = verb;
   } while (cursor.take(","));
   skipStatement(cursor);

@@ -1,9 +1,9 @@
 // Reads INSERT, UPDATE, DELETE and MERGE.
 import { words } from "../text.js";
 import { type Cursor, isName } from "./cursor.js";
-import { readProcedureCall } from "./execution.js";
+import { readExecutedRows } from "./execution.js";
 import { readClause, readIndexes } from "./expression.js";
-import { readFrom, readJoinCondition, readJoins, readSource } from "./from.js";
+import { joinOf, readFrom, readJoinCondition, readJoins, readSource } from "./from.js";
 import { readAlias, readColumnList, readTableName, takeAliasName, unknownTable } from "./names.js";
 import { readQuery, readValues } from "./query.js";
 import { queryOf, readSelectItem, readStar, selectOf, starOf } from "./select.js";
@@ -145,7 +145,7 @@ function readInsert(cursor: Cursor): Insert {
     const set = cursor.list(readAssignment);
     insert.columns = set.flatMap(({ targets }) => targets.flatMap((parts) => parts.slice(-1)));
     insert.query = queryOf({ kind: "values", rows: [set.map(({ value }) => value)] });
-  } else if (cursor.takeAny("EXEC", "EXECUTE")) insert.query = queryOf(readProcedureCall(cursor));
+  } else if (cursor.takeAny("EXEC", "EXECUTE")) insert.query = readExecutedRows(cursor);
   else if (cursor.key() === "(" && !cursor.seesQuery() && cursor.speaks("teradata")) insert.query = readValues(cursor);
   else if (!cursor.take("DEFAULT", "VALUES")) insert.query = readQuery(cursor);
   const rowAlias = cursor.key() === "AS" ? readAlias(cursor) : undefined;
@@ -176,7 +176,25 @@ function readRowChoice(cursor: Cursor, update: Update): Update {
   if (cursor.take("SETTINGS") || cursor.take("LOG", "ERRORS")) cursor.skipRest();
   cursor.take("ALL");
   cursor.take("OPTION", "(");
+  if (cursor.speaks("teradata") && !cursor.reading.procedural) update.from ??= impliedTables(update);
   return update;
+}
+
+/** In Teradata `SET kg = feed.kg` joins `feed`, which no FROM need list. */
+function impliedTables({ target, subject, set, where }: Update): From | undefined {
+  const own = [subject.alias.name, target.parts.at(-1)].map((name) => name?.text.toLowerCase());
+  const tables = new Map<string, From>();
+  const values = [...set.map(({ value }) => value), ...(where ? [where] : [])].map(({ value }) => value);
+  for (const value of values) {
+    if (value.kind === "call") for (const arg of value.args) values.push(arg.value);
+    if (value.kind !== "column") continue;
+    const key = value.parts.at(-2)?.text.toLowerCase();
+    const name = { parts: value.parts.slice(0, -1), line: value.line };
+    if (key && !own.includes(key) && !tables.has(key)) tables.set(key, { kind: "table", name, alias: { columns: [] } });
+  }
+  const [first, ...rest] = tables.values();
+  const joins = rest.map((right) => joinOf("CROSS", right, target.line));
+  return first && subject.kind === "table" ? { kind: "joined", first, joins, alias: { columns: [] } } : undefined;
 }
 
 function readUpdate(cursor: Cursor): Update {

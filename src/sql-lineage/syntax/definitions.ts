@@ -56,19 +56,15 @@ function takeNoData(cursor: Cursor): boolean {
 }
 
 /** The table that a new one is made from, and whether its rows come too. */
-function takeModel(cursor: Cursor): { source: TableName; empty: boolean } | undefined {
+function takeModel(cursor: Cursor): { source: TableName; empty: boolean; added?: ColumnDefinition[] } | undefined {
   if (cursor.key() === "(" && cursor.peek()?.children[0]?.key === "LIKE") {
-    const source = cursor.inside((inner) => {
-      inner.at++;
-      const name = readTableName(inner);
-      inner.skipRest();
-      return name;
-    });
-    return { source, empty: true };
+    const source = readTableName(new Cursor(cursor.peek()?.children.slice(1) ?? [], cursor.reading, cursor.line));
+    return { source, empty: true, added: readDefinitions(cursor) };
   }
   if (cursor.take("LIKE") || cursor.take("PARTITION", "OF")) return { source: readTableName(cursor), empty: true };
   const copies = cursor.speaks("bigquery", "generic") && cursor.key(1) !== "GRANTS" && cursor.take("COPY");
-  if (copies || cursor.take("CLONE", "AS") || cursor.take("CLONE")) return { source: readTableName(cursor), empty: false };
+  if (copies || cursor.take("AS", "CLONE", "OF") || cursor.take("CLONE", "AS") || cursor.take("CLONE"))
+    return { source: readTableName(cursor), empty: false };
   if (!cursor.speaks("teradata", "clickhouse") || !cursor.take("AS")) return undefined;
   const source = cursor.key(1) === "(" ? cursor.fail("a query or a table") : readTableName(cursor);
   return { source, empty: cursor.speaks("clickhouse") };
@@ -85,6 +81,15 @@ function tableBehindEngine(cursor: Cursor): TableName | undefined {
   const args = new Cursor(group.children, cursor.reading, group.line).list((inner) => inner.item().tokens).slice(1, 3);
   const parts = args.flatMap(([only, other]) => (only && !other ? nameOf(only) : []));
   return parts.length > 0 ? { parts, line: group.line } : undefined;
+}
+
+/** Partitions that have types are further columns. Spark also moves the others to the end, in a table of plain files. */
+function withPartitions(cursor: Cursor, columns: ColumnDefinition[]): ColumnDefinition[] {
+  if (cursor.peek()?.children[1]?.kind === "word") return columns.concat(readDefinitions(cursor));
+  const keys = cursor.next().children.map(({ text }) => text.toLowerCase());
+  const format = cursor.tokens.find((_, index) => cursor.tokens[index - 1]?.key === "USING")?.key ?? "";
+  const place = ({ name }: ColumnDefinition): number => keys.indexOf(name.text.toLowerCase());
+  return /^(?:PARQUET|ORC|AVRO|CSV|JSON|TEXT|HIVE)$/.test(format) ? columns.toSorted((a, b) => place(a) - place(b)) : columns;
 }
 
 /** What follows `CREATE ... TABLE` or `CREATE ... VIEW`. */
@@ -126,15 +131,16 @@ export function readCreate(cursor: Cursor, operation: "CREATE" | "VIEW", tempora
     const model = takeModel(cursor);
     if (model) {
       const empty = (takeNoData(cursor) || model.empty) && !behind;
-      return [{ ...insertOf(target, operation, allOf(behind ?? model.source)), temporary, empty }];
+      const more: Action[] = model.added?.length ? [{ kind: "alter", target, added: model.added }] : [];
+      return [{ ...insertOf(target, operation, allOf(behind ?? model.source)), temporary, empty }, ...more];
     }
     if (cursor.key() === "AS" && !/^(?:STORED|WITH)$/.test(cursor.key(-1)) && cursor.key(-2) !== "DEFINED")
       cursor.fail("AS and a query");
     if (cursor.speaks("clickhouse") && !isTable && cursor.take("TO")) filled = readTableName(cursor);
     else if (cursor.take("ON", "CLUSTER")) cursor.next();
     else if (cursor.key() === "(" && mayList && isName(cursor.peek()?.children[0])) columns = readDefinitions(cursor);
-    else if (cursor.take("PARTITIONED", "BY") && cursor.peek()?.children[1]?.kind === "word" && columns.length > 0)
-      columns = columns.concat(readDefinitions(cursor));
+    else if (cursor.take("PARTITIONED", "BY") && cursor.key() === "(" && columns.length > 0)
+      columns = withPartitions(cursor, columns);
     else if (!cursor.done) {
       // Teradata has options before the columns, and Snowflake has COPY GRANTS.
       mayList = cursor.key() === "GRANTS" || (mayList && cursor.speaks("teradata") && cursor.key() !== "INDEX");

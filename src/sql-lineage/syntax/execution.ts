@@ -1,7 +1,7 @@
 // Reads statements that run other SQL: calls of procedures, and SQL that is kept in a string.
 import { SqlError } from "../limits.js";
 import { words } from "../text.js";
-import type { Action, Statement } from "./actions.js";
+import { type Action, NOTHING, type Statement } from "./actions.js";
 import { type Cursor, isName } from "./cursor.js";
 import { readClause } from "./expression.js";
 import { variableIn } from "./known-texts.js";
@@ -11,7 +11,7 @@ import { routineNamed } from "./routines.js";
 import { type Embedding, readEmbedded } from "./script.js";
 import { queryOf, selectOf } from "./select.js";
 import type { Token } from "./tokens.js";
-import type { Name, Place, ProcedureCall, TableName } from "./tree.js";
+import type { Name, Place, ProcedureCall, Query, TableName } from "./tree.js";
 import { readKnownText, readPlace, readVariable } from "./variables.js";
 
 type CallArgument = ProcedureCall["args"][number];
@@ -54,7 +54,7 @@ function renaming(args: CallArgument[], line: number): Action[] {
     : [];
 }
 
-export function readProcedureCall(cursor: Cursor): ProcedureCall {
+function readProcedureCall(cursor: Cursor): ProcedureCall {
   const name = readTableName(cursor);
   if (name.unknown) throw new SqlError("it runs SQL that is put together at run time", name.line);
   const args = cursor.take("USING") ? cursor.list(readArgument) : readArguments(cursor);
@@ -75,7 +75,7 @@ export function readCalling(cursor: Cursor): Action[] {
   if (!isMethod && !HARMLESS_CALLS.test(path.join("."))) return [call];
   dismiss(cursor, at);
   reading.names.length = mentioned;
-  return [];
+  return path.includes("DBMS_OUTPUT") ? [NOTHING] : [];
 }
 
 /** The statements of the next expression, which must be a fixed text. */
@@ -144,6 +144,13 @@ export function readExecute(cursor: Cursor): Action[] {
   }
   const runsText = !isName(cursor.peek()) || (cursor.reading.procedural && cursor.speaks("postgres", "redshift"));
   return runsText && cursor.key() !== "#" ? readDynamic(cursor) : readCalling(cursor);
+}
+
+/** What follows an EXEC whose rows are used, as by SQL Server's `INSERT ... EXEC`. */
+export function readExecutedRows(cursor: Cursor): Query {
+  const [only, other] = readExecute(cursor);
+  if (only?.kind === "call") return queryOf(only);
+  return only?.kind === "result" && !other ? only.query : cursor.fail("one query in the string");
 }
 
 /** What follows PREPARE. */

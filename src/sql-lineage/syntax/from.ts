@@ -28,7 +28,7 @@ const JOIN_MODIFIERS = words(
 );
 const NO_ALIAS: Alias = { columns: [] };
 
-function joinOf(type: string, right: From, line: number): Join {
+export function joinOf(type: string, right: From, line: number): Join {
   return { type, right, on: [], using: [], line };
 }
 
@@ -232,6 +232,13 @@ function fileNamed(spelled: string, line: number): TableName {
   return { ...unknownTable(spelled, "is a file, whose columns are not known", line), isFile: true };
 }
 
+/** The brackets of Oracle's `TABLE(t.list)`. An element is COLUMN_VALUE, unless it has fields. */
+function readCollection(cursor: Cursor): From {
+  const { line } = cursor;
+  const list = cursor.inside(readClause);
+  return { kind: "function", call: { ...list, value: call("TABLE", [list.value]) }, alias: readAlias(cursor), line };
+}
+
 function readPlainSource(cursor: Cursor): From {
   const { line, start } = cursor;
   if (cursor.speaks("redshift") && cursor.key(2) === "." && cursor.take("UNPIVOT")) return readObjectEntries(cursor);
@@ -260,6 +267,7 @@ function readPlainSource(cursor: Cursor): From {
         alias: readAlias(cursor),
         list: variable.text.toLowerCase(),
       };
+    if (cursor.speaks("oracle") && inner.key(1) === "." && !seesFunction(inner)) return readCollection(cursor);
     if (!seesFunction(inner)) return { kind: "table", name: nameInString(cursor), alias: readAlias(cursor) };
     cursor.at++;
     const named = takeNamedSource(inner, cursor);

@@ -34,11 +34,13 @@ export class KnownTexts {
     if (action.kind === "declare") this.texts.delete(action.variable);
     const texts = action.kind === "assign" ? this.textsOfQuery(action.query, action.places.length) : [];
     let stale: string | undefined;
-    for (const [index, { variable, field, adds }] of placesOf(action).entries()) {
-      const text = texts[index];
+    for (const [index, { variable, field, adds, appends }] of placesOf(action).entries()) {
+      const text = appends
+        ? joined([this.textOf({ kind: "parameter", name: variable, line: 1 }, () => {}), texts[index]])
+        : texts[index];
       const mayDiffer = this.hasBranched && this.texts.has(variable) && this.texts.get(variable) !== text;
       if (mayDiffer && this.hasLooped && this.used.has(variable)) stale = variable;
-      this.texts.set(variable, mayDiffer || field || adds ? undefined : text);
+      this.texts.set(variable, mayDiffer || field || (adds && !appends) ? undefined : text);
     }
     return stale;
   }
@@ -56,8 +58,10 @@ export class KnownTexts {
     if (expression.kind === "call" && expression.name !== "GETVARIABLE") {
       const joins =
         expression.name === "CONCAT" || (expression.name.startsWith("LEVEL") && /^(?:(?:\|\||\+),)+$/.test(expression.detail));
-      const parts = joins ? expression.args.map(({ value }) => this.textOf(value, reads)) : [undefined];
-      return parts.includes(undefined) ? undefined : parts.join("");
+      if (!joins && !/^(?:FORMAT|QUOTENAME|QUOTE_IDENT)$/.test(expression.name)) return undefined;
+      const parts = expression.args.map(({ value }) => this.textOf(value, reads));
+      if (expression.name === "FORMAT") return joined(formatted(parts));
+      return joins ? joined(parts) : quotedName(parts.length === 1 ? parts[0] : undefined);
     }
     const variable = variableIn(expression);
     const text = variable === undefined ? undefined : this.texts.get(variable);
@@ -67,6 +71,24 @@ export class KnownTexts {
     this.allowance -= text.length;
     return this.allowance >= 0 ? text : undefined;
   }
+}
+
+function joined(parts: (string | undefined)[]): string | undefined {
+  return parts.includes(undefined) ? undefined : parts.join("");
+}
+
+function quotedName(text: string | undefined): string | undefined {
+  return text && `"${text.replaceAll('"', '""')}"`;
+}
+
+/** The pieces of `format('... %I', name)`. */
+function formatted([pattern, ...values]: (string | undefined)[]): (string | undefined)[] {
+  return (pattern?.split(/(%.)/) ?? [undefined]).map((piece, index) => {
+    if (index % 2 === 0) return piece;
+    const value = values.shift();
+    if (piece === "%s") return value;
+    return piece === "%I" ? quotedName(value) : undefined;
+  });
 }
 
 /** The variable that an expression may be. */

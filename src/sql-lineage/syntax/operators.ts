@@ -77,6 +77,7 @@ export function takeOperator(cursor: Cursor): Operator | undefined {
 function continuesOperator(cursor: Cursor, first: string): boolean {
   const key = cursor.key();
   if (!cursor.touches()) return false;
+  if (key === "-") return first === "-" && cursor.key(-1) === "|";
   if (SECOND_SYMBOLS.has(key)) return key !== "@" || first === "@" || first === "^";
   // PostgreSQL's extensions spell their operators freely. `%s` is a placeholder.
   return cursor.speaks("postgres") && (/^(?:<=|>=|<@|@>|&&|#>|\^|#)$/.test(key) || (key === "%" && !cursor.touches(1)));

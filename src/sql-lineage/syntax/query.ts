@@ -55,6 +55,7 @@ export function readWith(cursor: Cursor): With | undefined {
   const common: Required<With> = { recursive: false, tables: [], expressions: [] };
   do {
     if (cursor.key() === "SELECT") break;
+    if (cursor.speaks("tsql") && cursor.take("XMLNAMESPACES", "(")) continue;
     if (cursor.key(1) !== "AS" && cursor.key(1) !== "(" && cursor.take("RECURSIVE")) common.recursive = true;
     const isTable =
       cursor.key(1) === "AS"

@@ -30,8 +30,10 @@ function readParameter(whole: Cursor): Parameter {
   if (isName(cursor.peek(1))) cursor.takeAny("IN", "OUT", "INOUT", "VARIADIC");
   const isOnlyType = cursor.speaks("postgres", "redshift") && !isName(cursor.peek(1));
   const variable = isOnlyType ? undefined : readVariable(cursor);
+  const from = cursor.at;
   cursor.skipTo(DEFAULT_STARTS);
-  return { variable, mode, initial: cursor.takeAny(...DEFAULT_STARTS) ? readValue(cursor) : undefined };
+  const type = cursor.spellingFrom(from);
+  return { variable, mode, type, initial: cursor.takeAny(...DEFAULT_STARTS) ? readValue(cursor) : undefined };
 }
 
 function readParameters(cursor: Cursor): Parameter[] {

@@ -128,6 +128,7 @@ function readOptions(cursor: Cursor, select: Select): Query["limit"] {
     if (cursor.take("DISTINCT", "ON")) select.distinctOn = cursor.bracketed(readClause);
     else if (cursor.takeAny("DISTINCT", "DISTINCTROW") || (cursor.speaks("oracle") && cursor.take("UNIQUE")))
       select.distinct = true;
+    else if (cursor.key() === "NORMALIZE" && cursor.speaks("teradata") && isName(cursor.peek(1))) cursor.at++;
     else if (cursor.take("AS", "STRUCT")) select.as = "STRUCT";
     else if (cursor.take("AS", "VALUE")) select.as = "VALUE";
     else if (cursor.key() === "TOP" && (cursor.peek(1)?.kind === "number" || cursor.key(1) === "(")) {

@@ -1,7 +1,7 @@
 // Tells what kind a statement is. One that is of no kind named here is a gap.
 import { SqlError } from "../limits.js";
 import { words } from "../text.js";
-import type { Action } from "./actions.js";
+import { type Action, NOTHING } from "./actions.js";
 import { readAlteration } from "./alterations.js";
 import { insertOf, readChange } from "./changes.js";
 import { type Cursor, isName } from "./cursor.js";
@@ -16,13 +16,14 @@ import { readPackage, readRoutine } from "./routines.js";
 import { queryOf } from "./select.js";
 import { readSet, readUse, usingCatalog, usingSchema } from "./session.js";
 import { sideEffectsOf } from "./side-effects.js";
+import type { Token } from "./tokens.js";
 import { readCopy, readLoad, readUnload } from "./transfers.js";
 import type { Name, Query, With } from "./tree.js";
 import { readSubqueries } from "./variables.js";
 
 /** These move no data between tables. */
 const UPKEEP = words(`COMMIT ROLLBACK SAVEPOINT SAVE RELEASE START ABORT BT ET ANALYZE ANALYSE VACUUM OPTIMIZE REFRESH LOCK UNLOCK
-  RESET UNSET PRAGMA MSCK REPAIR UNCACHE CACHE CLEAR REINDEX CLUSTER CHECKPOINT DISCARD LISTEN NOTIFY UNLISTEN DEALLOCATE CLOSE MOVE NULL WAITFOR
+  RESET UNSET PRAGMA MSCK REPAIR UNCACHE CACHE CLEAR REINDEX CLUSTER CHECKPOINT DISCARD LISTEN NOTIFY UNLISTEN DEALLOCATE CLOSE MOVE WAITFOR
   DBCC INSTALL LOAD ATTACH DETACH ADD LIST GET REMOVE UNDROP FSCK COMPUTE COLLECT INVALIDATE FLUSH KILL REORG SYSTEM CHECK`);
 /** These may hold SQL, but never run it. */
 const DESCRIPTIONS = words("SHOW DESCRIBE DESC EXPLAIN COMMENT GRANT REVOKE DENY HELP PROMPT WHENEVER SPOOL SUMMARIZE");
@@ -68,8 +69,10 @@ function takeRunExplanation(cursor: Cursor): boolean {
   if (cursor.key() !== "EXPLAIN") return false;
   const { head } = cursor;
   const options = cursor.key(1) === "(" ? (cursor.peek(1)?.children ?? []) : head.slice(1, 2);
+  const runs = ({ key }: Token, index: number): boolean =>
+    /^ANALY[SZ]E$/.test(key) && !/^(?:FALSE|OFF)$/.test(options[index + 1]?.key ?? "");
   const writesAt = head.findIndex(({ key }) => CHANGES.has(key) || key === "WITH" || key === "CREATE");
-  if (writesAt < 0 || !options.some(({ key }) => /^ANALY[SZ]E$/.test(key))) return false;
+  if (writesAt < 0 || !options.some(runs)) return false;
   cursor.at += writesAt;
   return true;
 }
@@ -80,7 +83,9 @@ function takeWithoutRows(cursor: Cursor): Action[] | undefined {
   if (takeRunExplanation(cursor)) return [];
   if (cursor.take("USE") || (cursor.speaks("teradata", "generic") && cursor.take("DATABASE"))) return readUse(cursor);
   if (cursor.take("RESET", "SEARCH_PATH") || cursor.take("RESET", "ALL")) return [{ kind: "use", schemas: [] }];
-  if (MESSAGES.has(key) && cursor.next()) return readSubqueries(cursor);
+  if (cursor.take("NULL")) return [NOTHING];
+  const goesOn = key === "PRINT" || (key === "RAISE" && /^(?:DEBUG|LOG|INFO|NOTICE|WARNING)$/.test(cursor.key(1)));
+  if (MESSAGES.has(key) && cursor.next()) return [...readSubqueries(cursor), ...(goesOn ? [NOTHING] : [])];
   if (cursor.take("REFRESH", "MATERIALIZED", "VIEW")) {
     cursor.take("CONCURRENTLY");
     const target = readTableName(cursor);

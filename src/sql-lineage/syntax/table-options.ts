@@ -21,7 +21,9 @@ function skipTableOption(cursor: Cursor): boolean {
   if (seesTableHint(cursor)) cursor.at++;
   else if (cursor.key() === "TABLESAMPLE" && cursor.peek(1)?.kind === "number") cursor.at += cursor.key(2) === "%" ? 3 : 2;
   else if (cursor.peek()?.kind !== "word") return false;
-  else if (/^(?:WITH|PARTITION|AT|BEFORE|CHANGES|END|REPEATABLE|SEED)$/.test(key) && cursor.key(1) === "(") cursor.at += 2;
+  else if (/^(?:WITH|(?:SUB)?PARTITION|AT|BEFORE|CHANGES|END|REPEATABLE|SEED)$/.test(key) && cursor.key(1) === "(")
+    cursor.at += 2;
+  else if (/^(?:SUB)?PARTITION$/.test(key) && cursor.sees(key, "FOR", "(")) cursor.at += 3;
   else if ((key === "TABLESAMPLE" || key === "SAMPLE") && (cursor.key(1) === "(" || cursor.key(2) === "("))
     cursor.at += cursor.key(1) === "(" ? 2 : 3;
   else if (/^(?:USE|FORCE|IGNORE)$/.test(key) && /^(?:INDEX|KEY)$/.test(cursor.key(1))) {

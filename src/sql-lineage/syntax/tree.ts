@@ -264,6 +264,8 @@ export interface Place {
   field?: Name;
   /** What was there stays, as the other elements of a list do. */
   adds?: boolean;
+  /** It does so by `+=`, which joins two texts. */
+  appends?: boolean;
 }
 
 export interface ProcedureCall {

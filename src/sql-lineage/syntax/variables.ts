@@ -4,6 +4,7 @@ import { words } from "../text.js";
 import { type Action, type Declaration, declaration } from "./actions.js";
 import { readDefinitions } from "./column-definitions.js";
 import { type Cursor, isName } from "./cursor.js";
+import { readExecutedRows } from "./execution.js";
 import { readClause, readExpression } from "./expression.js";
 import { readFrom } from "./from.js";
 import { readColumnList, readTableName } from "./names.js";
@@ -40,6 +41,8 @@ export function readPlace(cursor: Cursor): Place {
 /** An expression or a query, as a query. */
 export function readValue(cursor: Cursor): Query {
   const { line } = cursor;
+  // Snowflake keeps the rows of a text in a RESULTSET.
+  if (cursor.peek()?.children[1]?.key === "IMMEDIATE") return cursor.inside((inner) => inner.next() && readExecutedRows(inner));
   if (cursor.key() === "SELECT" || cursor.key() === "WITH" || (cursor.seesQuery() && cursor.peek(1)?.kind !== "symbol"))
     return readQuery(cursor);
   const select = selectOf(undefined, line, [{ ...readClause(cursor), aliases: [] }]);
@@ -61,10 +64,11 @@ export function fieldsOfVariable(variable: string, line: number): Query {
 /** What follows a place: `= value`, `:= value` or `+= value`. */
 export function readAssigned(cursor: Cursor, places: Place[]): Action {
   const adds = cursor.key(1) === "=" && cursor.takeAny("+", "-", "*", "/", "%", "&", "|", "^") !== undefined;
+  const appends = adds && cursor.key(-1) === "+";
   if (!cursor.takeAny("=", ":=")) cursor.fail("=");
   const [place] = places;
   if (place && cursor.take("CURSOR")) return readCursor(cursor, place.variable);
-  return { kind: "assign", places: adds ? places.map((own) => ({ ...own, adds })) : places, query: readValue(cursor) };
+  return { kind: "assign", places: adds ? places.map((own) => ({ ...own, adds, appends })) : places, query: readValue(cursor) };
 }
 
 /** What follows a cursor's name and the word CURSOR. */

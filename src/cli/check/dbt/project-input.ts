@@ -10,7 +10,7 @@ import { compiledSql, type Manifest, type Node, tableName } from "./manifest.js"
 import type { ProjectFiles } from "./project-files.js";
 import { scopesOf } from "./scopes.js";
 import { seedColumns } from "./seed-file.js";
-import { fixturesOf, hooksOf, keysOf, settingsOf, snapshotColumnsOf } from "./statements.js";
+import { fixturesOf, hooksOf, keysOf, missingInputsOf, settingsOf, snapshotColumnsOf } from "./statements.js";
 import { unknownSettingsOf } from "./unknown-settings.js";
 
 export interface ProjectInput {
@@ -59,7 +59,10 @@ export class ProjectReader {
           skipped.push(tableName(node));
       }
     }
-    for (const [id, test] of unitTests) all.push({ id, statements: fixturesOf(test, this.#manifest, this.#scopeOf()) });
+    for (const [id, test] of unitTests) {
+      const missingInputs = unlessEmpty(missingInputsOf(test, this.#manifest));
+      all.push({ id, statements: fixturesOf(test, this.#manifest, this.#scopeOf()), missingInputs });
+    }
     const [firstId = ""] = nodes.keys();
     const project = {
       name: metadata.project_name ?? firstId.split(".")[1] ?? "",

@@ -50,6 +50,7 @@ export function settingsOf(node: Node): Statement[] {
   const rules = config?.contract?.enforced
     ? [node, ...node.columns.values()].flatMap(({ constraints }) => constraints ?? [])
     : [];
+  const predicates = (config?.materialized === "incremental" && unique.length > 0 && config.incremental_predicates) || [];
   const selected = {
     unique_key: unique,
     check_cols: checked,
@@ -57,6 +58,7 @@ export function settingsOf(node: Node): Statement[] {
       ? [config?.strategy === "timestamp" ? `${snapshotColumnsOf(node).get("dbt_valid_from")} < ${time}` : time]
       : [],
     merge_update_columns: (config?.materialized === "incremental" && config.merge_update_columns) || [],
+    incremental_predicates: predicates.flatMap((text) => text.match(/(?<=\bdbt_internal_(?:dest|source)\.)\w+/gi) ?? []),
     indexes: config?.materialized === "view" ? [] : (config?.indexes?.flatMap(({ columns }) => columns ?? []) ?? []),
     constraints: rules.flatMap(({ type, expression, columns }) => (type === "check" ? (expression ?? []) : (columns ?? []))),
   };
@@ -79,4 +81,18 @@ export function fixturesOf(test: UnitTest, { nodes }: Manifest, scope: JinjaScop
       ? { label, sql: `select ${names.map((name) => `fixture.${name}`).join(", ")} from ${table} fixture` }
       : [];
   });
+}
+
+/** The names in calls of `ref` and `source`, as in `stg_orders` and `app.orders`. */
+function inputsIn(text: string): string[] {
+  const calls = text.matchAll(/\b(ref|source)\s*\(\s*(?:['"](\w+)['"]\s*,\s*)?['"](\w+)['"]/g);
+  return [...calls].map(([, kind, owner, name = ""]) => (kind === "source" ? `${owner}.${name}` : name));
+}
+
+/** dbt needs rows for all that a unit test's model reads. What it reads only in a Jinja block may be left out of the test's SQL. */
+export function missingInputsOf(test: UnitTest, { nodes }: Manifest): string[] {
+  const raw = nodes.get(test.depends_on?.nodes?.[0] ?? "")?.raw_code ?? "";
+  const sure = raw.replace(/\{#.*?#\}|\{%.*%\}/gs, "").match(/\{\{-?\s*(?:ref|source)\b.*?\}\}/gs) ?? [];
+  const given = new Set(test.given?.flatMap(({ input }) => inputsIn(input ?? "")));
+  return test.given ? [...new Set(sure.flatMap(inputsIn))].filter((name) => !given.has(name)) : [];
 }

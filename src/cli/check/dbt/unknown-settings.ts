@@ -20,7 +20,10 @@ export function unknownSettingsOf({ macros, metadata }: Manifest): (node: Node) 
 
   return ({ resource_type: kind, config }) => {
     const [materialized, strategy] = [config?.materialized, config?.incremental_strategy];
-    if (kind !== "model" || !materialized || !macros.has("macro.dbt.materialization_view_default")) return [];
+    if (!materialized || !macros.has("macro.dbt.materialization_view_default")) return [];
+    if (kind === "snapshot" && config?.strategy && !names.has(`snapshot_${config.strategy.split(".").at(-1)}_strategy`))
+      return [`strategy: ${config.strategy}`];
+    if (kind !== "model") return [];
     if (!macrosFor(materialized).some((name) => names.has(name))) return [`materialized: ${materialized}`];
     if (materialized !== "incremental" || !strategy || !areStrategiesMacros) return [];
     return names.has(`get_incremental_${strategy.replaceAll("+", "_")}_sql`) ? [] : [`incremental_strategy: ${strategy}`];

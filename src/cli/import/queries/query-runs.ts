@@ -4,7 +4,7 @@ import { redactSql } from "../../../ingest/events/secret-sql.js";
 import type { KnownTables } from "../known-tables.js";
 import type { Place } from "../places.js";
 import type { Query } from "./query.js";
-import { Sessions } from "./sessions.js";
+import { type Script, Sessions } from "./sessions.js";
 import { learnTables, type Work, workOf } from "./work.js";
 
 export interface QueryRun {
@@ -17,6 +17,10 @@ const TRANSACTIONAL_DDL = new Set(["postgres", "redshift", "duckdb"]);
 const CHANGES_ROWS = /^(?:insert|update|delete|merge|truncate|copy|with)$/;
 /** What a client such as `psql` asks of PostgreSQL's own tables. */
 const CATALOG_QUERY = /^(?:select|with|\() .*\b(?:pg_catalog|information_schema) \./s;
+/** These statements end an open transaction, and no rollback takes back what came before them. */
+const COMMITS_BY_ITSELF: Record<string, RegExp> = { snowflake: /^(?:create|alter|drop|undrop)$/, redshift: /^truncate$/ };
+/** Its body does not run until it is called. */
+const DEFINES_ROUTINE = /^create (?:(?:or|replace|alter|secure) )*(?:procedure|(?:table )?function) /i;
 const MOST_WRITES_HELD = 10_000;
 const MOST_TRANSACTIONS = 10_000;
 const LONGEST_ERROR = 2000;
@@ -50,6 +54,14 @@ export class QueryRuns {
     if (/^(?:commit|end|rollback|abort)(?: (?:transaction|work))?$/i.test(id))
       return this.#release(session, /^(?:rollback|abort)$/.test(verb) || state !== "COMPLETE");
 
+    if (DEFINES_ROUTINE.test(id) && (!id.includes(" ; ") || / end$/i.test(id))) return [];
+    const commits = state === "COMPLETE" && COMMITS_BY_ITSELF[this.#dialect ?? ""]?.test(verb);
+    return [...(commits ? this.#release(session, false) : []), ...this.#runOf(query, script)];
+  }
+
+  #runOf(query: Query, script: Script): QueryRun[] {
+    const { session = "", state } = query;
+    const { id, verb } = script.own;
     const work = workOf(query, script, this.#dialect, this.#known);
     const isFree = !query.cost?.bytesBilled && !query.cost?.credits;
     const mayHideTables = query.shortfall !== undefined || (work.isPartial && !CATALOG_QUERY.test(id));

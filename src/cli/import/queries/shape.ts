@@ -6,7 +6,7 @@ const COMPARISONS = new Set(["=", "==", "<>", "!=", "<", ">", "<=", ">=", "like"
 const DATA_VERBS = /^(?:select|with|insert|update|delete|merge|create)$/;
 /** Where these occur, a string may name a table or a column, or hold SQL. */
 const STRINGS_MATTER =
-  /\b(?:identifier|table)\s*\(\s*'|\b(?:pivot|execute|dblink|external_query|function|procedure|location)\b|\bfrom\s+'/i;
+  /\b(?:identifier|table|table_changes|(?:to_|remote_|system\.)query)\s*\(\s*(?:\w+\s*=>\s*)?'|\b(?:pivot|execute|dblink|external_query|function|procedure|location)\b|\bfrom\s+'/i;
 
 interface Value {
   start: number;
@@ -14,6 +14,11 @@ interface Value {
   isString: boolean;
   /** It follows another value in a list. */
   isFurther: boolean;
+}
+
+/** As the number is in BigQuery's `shop-2.sales.orders`. */
+function isInName(sql: string, start: number, end: number): boolean {
+  return sql[start - 1] === "-" && /^(?:-\w+)*\.[a-z_`]/i.test(sql.slice(end, end + 40));
 }
 
 /** A statement, seen without what differs from one of its runs to the next. */
@@ -42,7 +47,8 @@ export class Shape {
       const word = kind === "word" ? text.toLowerCase() : text;
       if (verb === "" && kind === "word")
         [verb, keepsStrings] = [word, !(DATA_VERBS.test(word) || (word === "call" && routines)) || STRINGS_MATTER.test(sql)];
-      if (kind === "number" || (kind === "string" && !keepsStrings)) {
+      const isValue = kind === "number" ? !isInName(sql, start, end) : kind === "string" && !keepsStrings;
+      if (isValue) {
         const list = previous === "(" || previous === "," ? lists.at(-1) : undefined;
         const isFurther = list === "in" && previous === "," && tokens.at(-2) === "?";
         if (!keepsStrings && (list || COMPARISONS.has(previous) || (isBetween && previous === "and")))

@@ -1,8 +1,9 @@
 import { sha256Hex } from "../../../model/hash.js";
 import { sortedUnique } from "../../../model/names.js";
 import type { Lifecycle } from "../../../model/records.js";
+import { sqlEffects } from "../../../sql-lineage/effects.js";
 import type { KnownTables } from "../known-tables.js";
-import { isUserTable, preludeFor, wholeName } from "../places.js";
+import { isUserTable, preludeFor, tableName, wholeName } from "../places.js";
 import type { Query } from "./query.js";
 import type { Script } from "./sessions.js";
 
@@ -34,6 +35,7 @@ export interface Work {
 
 const DEFINITION = /^(?:create|alter) (?:\w+ ){0,5}?(?:view|dynamic table|streaming table|task|pipe)\b/i;
 const TABLE_AFTER_KEYWORD = /\b(?:from|join|using) ((?:[\w$-]+|"[^"]+"|`[^`]+`)(?: \. (?:[\w$]+|"[^"]+"|`[^`]+`)){0,2})/gi;
+const DROPS_PLACE = /^drop (schema|database|catalog) (?:if exists )?([^;]+?)(?: cascade| restrict)?$/i;
 const DATED_SHARD = /_(?:19|20)\d{6}\b/g;
 const LONGEST_SUBJECT = 200;
 
@@ -68,6 +70,8 @@ export function workOf(query: Query, script: Script, dialect: string | undefined
     else outputs.delete(placed(name));
   }
   for (const [from, to] of renames) note(to, { lifecycle: "RENAME", renamedFrom: placed(from) });
+  for (const name of tablesOfDropped(own.id, dialect, place.database, known)) note(name, { lifecycle: "DROP" });
+  if (own.verb === "undrop") for (const name of sqlEffects(own.id.slice("un".length), dialect).drops) note(name);
   if (query.destination && writes.length === 0) note(query.destination);
 
   const defines = outputs.size > 0 && DEFINITION.test(own.id);
@@ -89,6 +93,15 @@ export function workOf(query: Query, script: Script, dialect: string | undefined
       : (query.shortfall ??
         (script.hasLostSteps && "its session's temporary tables were filled by too many statements to follow")),
   };
+}
+
+/** The tables that go with a schema or a database. */
+function tablesOfDropped(shape: string, dialect: string | undefined, database: string | undefined, known: KnownTables): string[] {
+  const [, kind = "", spelled] = DROPS_PLACE.exec(shape) ?? [];
+  if (!spelled) return [];
+  const name = spelled.replace(/[ "`]/g, "");
+  const isSchema = /^schema$/i.test(kind) || (/^database$/i.test(kind) && dialect === "databricks");
+  return known.within(isSchema && !name.includes(".") ? tableName([database, name]) : name);
 }
 
 /** For SQL that cannot be read. `shape` has a blank between all tokens. */

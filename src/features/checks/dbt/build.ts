@@ -15,6 +15,8 @@ export interface Outcome {
 }
 
 const KEPT = ["incremental", "snapshot", "seed"];
+const ALTERS_COLUMNS =
+  /\balter\s+table\s+(?:if\s+exists\s+)?(\S+)\s+(?:add|drop|rename)\s+(?!(?:constraint|primary|foreign|unique|check|to)\b)[^;]*/gi;
 
 /** One `dbt build` of the merged project, followed as far as columns and types go. */
 export class Build {
@@ -24,6 +26,8 @@ export class Build {
   /** The next run keeps the tables of incremental models, snapshots and seeds. A build from nothing has none. */
   readonly #keepsTables: boolean;
   readonly #shapes = new Map<Table, Shape>();
+  /** As their hooks find the tables whose columns those change. */
+  readonly #unaltered = new Map<Table, Shape>();
 
   private constructor(project: MergedProject, binder: Binder, keepsTables: boolean) {
     this.#project = project;
@@ -47,11 +51,26 @@ export class Build {
     const isGivenUp = !node && this.#project.tables.has(table.dataset.key);
     this.#shapes.set(table, isGivenUp ? NO_SHAPE : today);
     if (node && node.kind !== "source")
-      this.#shapes.set(table, orKnown(await this.#built(node, table, today), today, this.#project.rules));
+      this.#shapes.set(table, orKnown(await this.#altered(node, table, today), today, this.#project.rules));
     return this.#shapes.get(table) ?? today;
   };
 
-  async #built(node: Node, table: Table, today: Shape): Promise<Shape> {
+  /** A hook may add, rename or drop columns of its own table. */
+  async #altered(node: Node, table: Table, today: Shape): Promise<Shape> {
+    const hooks = node.statements.find(({ label }) => label === "hooks");
+    const own = [...(hooks?.sql.matchAll(ALTERS_COLUMNS) ?? [])].filter(
+      ([, name = ""]) => this.#project.tableNamed(name.replace(/["`]/g, "")) === table,
+    );
+    const built = await this.#built(node, table, today, own.length > 0);
+    if (!own[0]) return built;
+    this.#unaltered.set(table, built);
+    const sql = [...own.map(([statement]) => statement), `select * from ${own[0][1]}`].join("\n;\n");
+    const { selected = built } = await this.#binder.bind({ sql, tables: [table] }, async () => built);
+    const typeOf = (name: string): string | undefined => columnIn(today, name, this.#project.rules)?.type;
+    return { ...selected, columns: selected.columns.map(({ name, type = typeOf(name) }) => ({ name, type })) };
+  }
+
+  async #built(node: Node, table: Table, today: Shape, isAltered: boolean): Promise<Shape> {
     const { rules } = this.#project;
     const { input } = node;
     const outcome = this.#outcomeOf(node);
@@ -60,14 +79,16 @@ export class Build {
     const isKept = this.#keepsTables && isKeptKind && hasTable && !input.fullRefresh;
     const declared = input.columns ? declaredShape(input) : undefined;
     const isContractNew = declared !== undefined && contractFaults(declared, today, rules).length > 0;
-    const selected = node.kind === "seed" ? declared : await this.#selected(node, table, today, isKept, isContractNew);
+    const isNeeded = isContractNew || isAltered || (input.addedColumns ?? []).some((name) => !columnIn(today, name, rules));
+    const selected = node.kind === "seed" ? declared : await this.#selected(node, table, today, isKept, isNeeded);
     if (declared && node.kind === "seed") outcome.faults.push(...seedFaults(input, declared, rules));
     else if (declared && selected) outcome.faults.push(...contractFaults(declared, selected, rules));
     if (!selected) return today;
     const own = declared ?? selected;
     // Earlier runs and hooks may have left columns that today's SQL does not select, and snapshots have dbt's own.
     const was = outcome.before?.selected;
-    const leftOver = was?.complete && !(isKeptKind && input.fullRefresh) ? beyond(today, was, rules) : [];
+    const leftOver =
+      was?.complete && (isKeptKind ? !input.fullRefresh : !isAltered || input.hasUnreadHooks) ? beyond(today, was, rules) : [];
     const added = input.addedColumns?.map((name) => columnIn(today, name, rules) ?? { name }) ?? [];
     const others = beyond({ ...own, columns: [...new Set([...leftOver, ...added])] }, own, rules);
     const shape = { ...own, columns: [...own.columns, ...others] };
@@ -118,11 +139,11 @@ export class Build {
   async #bindTheRest(node: Node): Promise<void> {
     const [form] = node.table ? [] : node.forms;
     if (form) this.#outcomeOf(node).bound = { ...(await this.#binder.bind(form, this.shapeOf)), form };
-    for (const statement of node.statements)
-      this.#outcomeOf(node).statements.set(
-        statement.label,
-        await this.#binder.bind(statement, this.shapeOf, node.table?.dataset),
-      );
+    const ofHooks: ShapeOf = async (table) => (table === node.table && this.#unaltered.get(table)) || this.shapeOf(table);
+    for (const statement of node.statements) {
+      const bound = await this.#binder.bind(statement, statement.label === "hooks" ? ofHooks : this.shapeOf, node.table?.dataset);
+      this.#outcomeOf(node).statements.set(statement.label, bound);
+    }
   }
 
   #outcomeOf(node: Node): Outcome {

@@ -2,26 +2,17 @@ import { assetOf } from "../../../graph/read/assets.js";
 import { jobByKey } from "../../../graph/read/find.js";
 import type { Reading } from "../../../graph/read/reading.js";
 import { sourceIn } from "../../../graph/walk/column-steps.js";
-import { completenessOf } from "../../../graph/walk/completeness.js";
-import type { Link } from "../../../graph/walk/graph-at.js";
 import { walk } from "../../../graph/walk/walk.js";
 import { columnsOverlap } from "../../../model/columns.js";
 import type { Key } from "../../../model/hash.js";
-import { sortedUnique } from "../../../model/names.js";
 import { once } from "../../../model/once.js";
-import { NO_OUTPUT } from "../../../model/records.js";
 import type { SqlFinding } from "../../../sql-lineage/types.js";
-import { type Impact, type ImpactedJob, ownersOf } from "../../impact/impact.js";
+import { type Impact, ownersOf } from "../../impact/impact.js";
 import { changeImpact, MOST_NODES_CHECKED } from "../change-impact.js";
+import { type Break, withBreaks } from "../refused-readers.js";
 import type { Alteration } from "../verdict.js";
 import type { Build } from "./build.js";
 import type { Readers } from "./readers.js";
-
-/** A reader whose SQL would be refused. */
-interface Break {
-  link: Link;
-  finding: SqlFinding;
-}
 
 /** What the changes of the project's tables do to their readers. */
 export class Consequences {
@@ -69,52 +60,11 @@ export class Consequences {
 
   async impactOf({ dataset, column, change }: Alteration, breaks: readonly Break[]): Promise<Impact | undefined> {
     const asset = assetOf(dataset, column);
-    const broken = new Map(breaks.map(({ link, finding }) => [link.job, finding]));
+    const broken = new Set(breaks.map(({ link }) => link.job));
     // Binding has told what a column's loss does to the project's own nodes.
     const graph = change === "DROP" ? this.#readers.graph(dataset.key, ({ job }) => broken.has(job)) : this.#readers.graph();
     const impact = change && (await changeImpact(this.#reading, graph, asset, change, "all"));
-    const listed = new Set(impact?.jobs.flatMap(({ job, severity }) => (severity === "BREAKS" ? job.key : [])));
-    const found = await Promise.all(
-      [...broken.keys()].filter((key) => !listed.has(key)).map((key) => jobByKey(this.#reading, key)),
-    );
-    const jobs = found.filter((job) => job !== undefined);
-    if (jobs.length === 0) return impact && this.#withoutDoubtsOver(impact, listed);
-    const refused = jobs.map(
-      (job): ImpactedJob => ({
-        job,
-        severity: "BREAKS",
-        reason: broken.get(job.key)?.message ?? "",
-        path: () => [asset],
-        stops: breaks.flatMap(({ link }) => (link.job === job.key && link.output !== NO_OUTPUT ? link.output : [])),
-      }),
-    );
-    const rest = impact ?? {
-      jobs: [],
-      assets: [],
-      brokenWithoutJob: [],
-      owners: async () => [],
-      completeness: completenessOf(this.#reading, false, []),
-    };
-    return {
-      ...rest,
-      jobs: [...refused, ...rest.jobs.filter(({ job }) => listed.has(job.key) || !broken.has(job.key))],
-      owners: async () =>
-        sortedUnique([
-          ...(await rest.owners()),
-          ...(await ownersOf(
-            this.#reading,
-            jobs,
-            breaks.map(({ link }) => link.output),
-          )),
-        ]),
-    };
-  }
-
-  /** Of a job that surely breaks, nothing is in doubt. */
-  #withoutDoubtsOver(impact: Impact, broken: ReadonlySet<Key>): Impact {
-    const { gaps, truncated } = impact.completeness;
-    const kept = gaps.filter(({ jobKey }) => jobKey === undefined || !broken.has(jobKey));
-    return { ...impact, completeness: { ...impact.completeness, ...completenessOf(this.#reading, truncated, kept) } };
+    return withBreaks(this.#reading, asset, impact, breaks);
   }
 
   /** In one walk of whole datasets. */

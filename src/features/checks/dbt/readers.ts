@@ -1,5 +1,4 @@
-import { loadedEventOf, mergedEventOf } from "../../../derive/activities/merged-event.js";
-import { bindNames } from "../../../derive/lineage/binding.js";
+import { mergedEventOf } from "../../../derive/activities/merged-event.js";
 import type { Reading } from "../../../graph/read/reading.js";
 import { columnList } from "../../../graph/store/datasets.js";
 import { sourceIn } from "../../../graph/walk/column-steps.js";
@@ -8,10 +7,10 @@ import { isExposure } from "../../../model/exposures.js";
 import type { Key } from "../../../model/hash.js";
 import { once } from "../../../model/once.js";
 import { NO_OUTPUT } from "../../../model/records.js";
-import type { SqlFinding, TableSchema } from "../../../sql-lineage/types.js";
+import type { SqlFinding } from "../../../sql-lineage/types.js";
 import { isArchived } from "../../catalog/kinds.js";
 import { isDbtJob } from "../../changes/dbt-jobs.js";
-import { sqlOf, textOfRun } from "../../changes/literals/texts.js";
+import { type ColumnsOf, newRefusals } from "../refused-readers.js";
 import type { Binder, ShapeOf } from "./binder.js";
 import type { Build } from "./build.js";
 import type { MergedProject, Table } from "./merged-project.js";
@@ -128,31 +127,16 @@ export class Readers {
 
   /** Why the database would refuse the SQL of a reader that stays, after any of these builds and not today. */
   refusalsOf({ statement }: Link, builds: readonly Build[]): Promise<SqlFinding[]> {
-    return once(this.#refusals, statement.activity, async () => {
-      const activity = await this.#reading.get("activities", statement.activity);
-      const text = await textOfRun(this.#reading, statement);
-      if (!activity || !text) return [];
-      const { reads, writes, dialect } = await bindNames(this.#reading, await loadedEventOf(this.#reading, activity));
-      const named = [...[...reads].map(([name, [key]]) => [name, key] as const), ...writes];
-      const findingsWith = async (shapeOf: ShapeOf): Promise<SqlFinding[]> => {
-        const schemas: TableSchema[] = [];
-        for (const [name, key] of named) {
-          const table = key && (await this.#table(key));
-          const { columns, complete } = table ? await shapeOf(table) : { columns: [], complete: false };
-          schemas.push({
-            table: name,
-            columns: columns.map((one) => one.name),
-            types: columns.map((one) => one.type),
-            partial: !complete,
-          });
-        }
-        return (await this.#reading.sql.analyze(sqlOf(text), { dialect, schemas, strict: true })).findings;
+    const byKey =
+      (shapeOf: ShapeOf): ColumnsOf =>
+      async (key) => {
+        const table = await this.#table(key);
+        return table && shapeOf(table);
       };
-      const old = new Set((await findingsWith(this.#binder.today)).map(({ message }) => message));
-      const found: SqlFinding[] = [];
-      for (const { shapeOf } of builds) found.push(...(await findingsWith(shapeOf)).filter(({ message }) => !old.has(message)));
-      return found;
-    });
+    const afterwards = builds.map(({ shapeOf }) => byKey(shapeOf));
+    return once(this.#refusals, statement.activity, () =>
+      newRefusals(this.#reading, statement, byKey(this.#binder.today), afterwards),
+    );
   }
 
   async #table(key: Key): Promise<Table | undefined> {

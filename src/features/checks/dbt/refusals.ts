@@ -13,6 +13,7 @@ import { isLikelyMistake, isOfUnknownName } from "./unknown-names.js";
 
 /** A materialization of the project's own may take any SQL. dbt puts no brackets round a materialized view's. */
 const WRAPPED = /^(?:table|view|incremental|snapshot|test)$/;
+const SYSTEM_COLUMN = /^(?:[cx]m(?:in|ax)|ctid|tableoid)$/;
 const LONGEST_EXCERPT = 500;
 const CATALOG_HINT = 'Run "dbt docs generate" before the check, which then takes the columns of sources from the catalog.';
 const NAME_HINT = "Production's SQL does not use it yet. If the database has it, write it with its schema, or accept this.";
@@ -89,6 +90,9 @@ class NodeReview {
       ...(input.unknownSettings ?? []).map((setting) =>
         this.#note(`${this.#name} has ${setting}, which is not dbt's, the project's or a package's.`, { rule: "SETTING" }),
       ),
+      ...(input.missingInputs ?? []).map((name) =>
+        this.#note(`${this.#name} gives no rows for ${name}, which its model reads.`, { rule: "MISSING_TABLE" }),
+      ),
       ...ofStatements,
       ...(bound && findings.length === 0 && table ? this.#doubts(bound, ran) : []),
     ];
@@ -140,7 +144,11 @@ class NodeReview {
     const { template } = form.text;
     const isWrapped = this.#project.dialect === "postgres" && WRAPPED.test(this.#node.input.materialized ?? "test");
     const [word = ""] = /^(?!(?:select|with|values|table)\b)\w+/i.exec(template) ?? [];
+    const isTable = isWrapped && this.#node.input.materialized !== "view";
     return [
+      ...(isTable ? names.filter((name) => SYSTEM_COLUMN.test(name)) : []).map((name) =>
+        finding("DUPLICATE_NAME", name, `Every table in PostgreSQL has a column ${name} already.`),
+      ),
       ...repeated.map((name) => finding("DUPLICATE_NAME", name, `Two columns are named ${name}.`)),
       ...(isWrapped && word ? [finding("SYNTAX", word, `It must be a query, and begins with ${word}.`)] : []),
       ...(isWrapped && template.endsWith(";")

@@ -73,7 +73,8 @@ export function nextRun(node: DbtNodeInput, held: Shape, selected: Shape, rules:
     const why = policy === "fail" ? ", and on_schema_change is fail" : fits ? undefined : ", which the next run cannot reconcile";
     return why ? fault(name, `is ${was} in the table and ${is} in the SELECT${why}.`) : [];
   });
-  const faults = [...mistyped];
+  const lacking = added.filter(({ name }) => node.addedColumns?.includes(name));
+  const faults = [...mistyped, ...each(lacking, "is not in the snapshot's table, and dbt does not add its own columns later.")];
   if (policy === "fail")
     faults.push(
       ...each(added, "is added, and on_schema_change is fail."),
