@@ -9,6 +9,9 @@ const KIND = /^(?:user|key|team|group):/;
 const USER = /^user:(.*?)(?: \((.*)\))?$/s;
 const ADDRESS = /(?<![^\s/<(:])[^\s/<>():@]+@[^\s/<>()@]+/g;
 
+/** No domain ends as `ann@example.com-laptop` does. */
+const AFTER_DOMAIN = /(@.*\.\p{L}+)[-_][^.]*$/u;
+
 const folded = (name: string): string => name.trim().normalize("NFC").toLowerCase();
 const addressesIn = (name: string): string[] => name.match(ADDRESS) ?? [];
 
@@ -19,8 +22,9 @@ function handlesOf(name: string): string[] {
 }
 
 export function isSamePerson(a: string, b: string): boolean {
-  const theirs = handlesOf(b);
-  return handlesOf(a).some((handle) => theirs.includes(handle));
+  const bare = (name: string): string[] => handlesOf(name).map((handle) => handle.replace(AFTER_DOMAIN, "$1"));
+  const theirs = bare(b);
+  return bare(a).some((handle) => theirs.includes(handle));
 }
 
 /**

@@ -11,6 +11,8 @@ test.each([
   ["user:u1 (Ann@Example.com)", "key:ann@example.com", true],
   ["user:u1 (ann)", "key:Ann", true],
   ["key:ann@example.com/laptop", "key:ci ann@example.com", true],
+  ["key:ann@example.com/laptop", "key:ann@example.com-ci", true],
+  ["key:ann@mail.shop-one.com", "key:ann@mail.shop-two.com", false],
   ["key:finance/ann", "key:finance/bob", false],
   ["user:u1 (ann@example.com)", "user:u2 (joann@example.com)", false],
 ])("%s and %s are one person: %s", (a, b, same) => {
