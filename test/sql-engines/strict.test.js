@@ -122,6 +122,17 @@ test.each(["date_trunc('mnth', t)", "extract(dayofweek from t)"])("%s has no uni
   expect(findings).toMatchObject([{ kind: "SYNTAX", message: expect.stringContaining("no unit of time") }]);
 });
 
+test.each([
+  ["redshift", "insert into o select * from t", ["COLUMN_COUNT"]],
+  ["tsql", "insert into o (x, y) select i from t", ["COLUMN_COUNT"]],
+  ["tsql", "insert into o select i from t", []],
+  ["snowflake", "insert into o select i from t", ["COLUMN_COUNT"]],
+  ["databricks", "insert into o select * from t", []],
+])("the width of an INSERT in %s: %s", (dialect, sql, kinds) => {
+  const { findings } = analyzeSql(sql, { dialect, schemas: [...SCHEMAS, { table: "o", columns: ["x", "y"] }], strict: true });
+  expect(findings.map(({ kind }) => kind)).toEqual(kinds);
+});
+
 describe.skipIf(!(await isInstalled("postgres")))("strict analysis, against PostgreSQL", () => {
   test("it refuses what PostgreSQL does, and gives the same types", () =>
     withScope(async (scope) => {

@@ -25,6 +25,10 @@ import { castTarget, type Refuse, type SqlType, type TypeRules } from "./type-ru
 
 /** These pick any row's value for a column that is not grouped. */
 const GROUPS_LOOSELY = ["generic", "mysql", "sqlite", "clickhouse"];
+/** These may add columns to a table, or spread one value over several. */
+const WRITES_LOOSELY = ["generic", "clickhouse", "spark", "databricks", "hive"];
+/** Elsewhere an INSERT may have too few values because it passes by an IDENTITY column. */
+const FILLS_NO_COLUMN = ["postgres", "snowflake", "bigquery", "trino", "athena"];
 const POSTGRES_RESERVED = words("ASC DESC END GROUP ORDER TABLE COLUMN CHECK LIMIT OFFSET TO PRIMARY REFERENCES UNIQUE WINDOW");
 /** Where a value stands, these have a meaning of their own. */
 const NO_TABLE_NAMES = new Set([...POSTGRES_RESERVED, ...words("ALL ANY ARRAY CASE DEFAULT DO LEFT ONLY RIGHT USER")]);
@@ -54,8 +58,6 @@ export class Inspector implements Meanings {
   private readonly findings: Findings;
   private readonly dialect: Dialect;
   private readonly isPostgres: boolean;
-  /** No hidden column, and no change of schema, takes up a value too many or too few. */
-  private readonly fitsExactly: boolean;
   /** That of the last name, for an expression that has none. */
   private line = 1;
 
@@ -63,7 +65,6 @@ export class Inspector implements Meanings {
     this.rules = typeRulesOf(dialect.name);
     this.dialect = dialect;
     this.isPostgres = dialect.name === "postgres";
-    this.fitsExactly = /^(?:postgres|snowflake|bigquery|trino|athena)$/.test(dialect.name);
     this.findings = findings;
   }
 
@@ -303,14 +304,15 @@ export class Inspector implements Meanings {
   }
 
   delivered({ table, slots, operation, misfit, line, guessed, write }: Delivery): void {
+    const isExact = !WRITES_LOOSELY.includes(this.dialect.name);
     const wanted = Array.isArray(write.mapping) && operation === "INSERT" && !write.partitioned ? write.mapping.length : 0;
     const given = write.slots.every((slot) => isColumn(slot) && !slot.isGuess) ? write.slots.length : 0;
-    if (wanted > 0 && given > 0 && wanted !== given && this.fitsExactly) {
+    if (wanted > 0 && given > 0 && wanted !== given && isExact) {
       this.refuse("COLUMN_COUNT", at(line), `The INSERT lists ${wanted} columns, and is given ${given}.`);
       return;
     }
     if (!table?.isKnown || guessed || !/^(?:INSERT|OVERWRITE|UPDATE|MERGE)$/.test(operation)) return;
-    if (misfit && this.fitsExactly)
+    if (misfit && isExact && (given > table.listed.length || FILLS_NO_COLUMN.includes(this.dialect.name)))
       this.refuse("COLUMN_COUNT", at(line), `The write to ${table.name} does not fit, as ${misfit}.`);
     for (const { name, value } of slots.filter(isColumn)) {
       const [from, to] = [this.typeOfValue(value), this.rules.named(name && table.types.get(table.spelled(name) ?? ""))];
