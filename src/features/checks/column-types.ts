@@ -14,6 +14,7 @@ const SYNONYMS: Record<string, string[]> = {
   timestamp: ["timestamp without time zone", "timestamp_ntz", "timestamp-millis", "timestamp-micros"],
   timestamptz: ["timestamp with time zone", "timestamp_tz"],
   time: ["time without time zone", "time-millis", "time-micros"],
+  timetz: ["time with time zone"],
   struct: ["record", "row"],
 };
 
@@ -23,10 +24,18 @@ const NUMBERS = ["tinyint", "smallint", "int", "long", "float", "double"];
 
 const SPARKS_UNBOUNDED_DECIMAL = "decimal(38,18)";
 
+/** Sizes that say nothing: a time's usual precision, MySQL's width for display, and the longest text that there is. */
+const IDLE_SIZES =
+  /(?<=^(?:time|timestamp|timestamptz)) ?\(6\)|(?<=^timestamp_[nl]?tz)\(9\)|(?<=^(?:tiny|small|medium|big)?int)\(\d+\)|\((?:max|16777216)\)/;
+/** PostgreSQL's catalog spells `text[]` as `_text`. */
+const POSTGRES_ARRAY = /^_(\w+)$|^(.+)\[\]$/;
+
 export function normalType(type: string): string {
   const tidy = type
     .toLowerCase()
     .replace(/\s+/g, " ")
+    .replace(POSTGRES_ARRAY, "array<$1$2>")
+    .replace(IDLE_SIZES, "")
     .replace(/ ?([(),<>:]) ?/g, "$1")
     .trim();
   // A word before a colon names a field of a struct, and is no type.
@@ -40,6 +49,8 @@ export function normalType(type: string): string {
 export function typesDiffer(a: string | null | undefined, b: string | null | undefined): boolean {
   if (!a || !b) return false;
   const [x, y] = [normalType(a), normalType(b)];
+  // Snowflake's information schema gives its integers as a bare NUMBER.
+  if ([a, b].some((type) => /^number$/i.test(type)) && [x, y].includes("decimal(38,0)")) return false;
   // A bare `array` or `struct` says less than `array<int>`, but nothing else.
   return x !== y && !x.startsWith(`${y}<`) && !y.startsWith(`${x}<`);
 }
