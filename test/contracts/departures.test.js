@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { typesDiffer } from "../../src/features/checks/column-types.js";
 import { violationOf } from "../../src/features/checks/compatibility.js";
 import { departuresFrom } from "../../src/features/contracts/departures.js";
 
@@ -61,6 +62,17 @@ test("a required column departs only when it is known to take nulls", () => {
   const promised = ["a", "b", "c"].map((name) => ({ name, required: name !== "c" }));
   const columns = [{ name: "a", nullable: true }, { name: "b" }, { name: "c", nullable: true }];
   expect(departuresFrom(promised, { columns, complete: true }, "kafka")).toMatchObject([{ kind: "NULLS", column: "a" }]);
+});
+
+test.each([
+  ["timestamptz", ["timestamp(6) with time zone"], ["timestamp(3) with time zone", "timestamp(6)"]],
+  ["TIMESTAMP_NTZ", ["TIMESTAMP_NTZ(9)"], ["TIMESTAMP_TZ(9)"]],
+  ["text[]", ["_text", "ARRAY", "array<string>"], ["_int4", "text"]],
+  ["TEXT", ["VARCHAR(16777216)", "nvarchar(max)"], ["varchar(20)"]],
+  ["int", ["int(11)"], ["bigint(20)"]],
+  ["NUMBER(38,0)", ["NUMBER"], ["NUMBER(38,2)"]],
+])("%s has not changed where another producer spells it as one of %j", (type, same, others) => {
+  expect([...same, ...others].filter((other) => typesDiffer(type, other))).toEqual(others);
 });
 
 test.each([

@@ -68,8 +68,7 @@ interface Type {
 /** Nothing for one that may hold anything, such as `variant`, or that we do not know. */
 function typeOf(spelling: string | null | undefined, platform: string): Type | undefined {
   const written = (spelling ?? "").toLowerCase().replace(/^(?:(?:nullable|lowcardinality)\()+| (?:not null|unsigned)\b/g, "");
-  const [, base = "", size] = /^([^()<]*)(?:\(([\d,]+)\))?/.exec(normalType(written)) ?? [];
-  const name = written.endsWith("[]") ? "array" : base;
+  const [, name = "", size] = /^([^()<]*)(?:\(([\d,]+)\))?/.exec(normalType(written)) ?? [];
   const family = (Object.keys(FAMILIES) as Family[]).find((one) => FAMILIES[one].test(name));
   const mayLackScale = size === undefined && (written === "number" || INTEGERS_ARE_DECIMALS.includes(platform));
   const isWhole = family === "integer" || (family === "decimal" && (mayLackScale || /,0$/.test(size ?? "")));
