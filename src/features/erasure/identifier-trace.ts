@@ -1,6 +1,7 @@
 import { type Asset, assetOf, type Dataset } from "../../graph/read/assets.js";
 import { isNamedAsKey, namesBystander } from "../../model/column-hints.js";
 import type { Identifier, Use } from "../../model/erasure-map.js";
+import { mapInBatches } from "../../model/groups.js";
 import { once } from "../../model/once.js";
 import type { Ancestry, Copies, Holding, Member } from "./copies.js";
 import type { DeclaredKeys } from "./declared-keys.js";
@@ -63,7 +64,7 @@ export class IdentifierTrace {
 
   async spread(first: readonly Seed[]): Promise<void> {
     for (let seeds = first; seeds.length > 0; ) {
-      const starts = (await Promise.all(seeds.map((seed) => this.#startsOf(seed)))).flat();
+      const starts = (await mapInBatches(seeds, (seed) => this.#startsOf(seed))).flat();
       const { arrivals, truncated } = await this.#parts.copies.below(starts);
       this.truncated ||= truncated;
       for (const member of arrivals) once(this.#members, member.asset.id, () => []).push(member);
@@ -104,9 +105,7 @@ export class IdentifierTrace {
     const doubted = [...this.#members.values()].flatMap(([first]) =>
       first && !this.#vouched.has(first.asset.id) ? first.asset : [],
     );
-    const fed = await Promise.all(
-      doubted.map(async (asset) => ({ id: asset.id, feeds: await this.#parts.copies.feedsOf(asset) })),
-    );
+    const fed = await mapInBatches(doubted, async (asset) => ({ id: asset.id, feeds: await this.#parts.copies.feedsOf(asset) }));
     const mixed = new Set<string>();
     const isOther = (id: string): boolean =>
       mixed.has(id) || !this.#members.get(id)?.some(({ load }) => load.use === "OWN" || load.use === "HIDDEN");
@@ -125,18 +124,16 @@ export class IdentifierTrace {
   /** Declared keys come first, since they say which side is the parent. */
   async #linkedTo(members: readonly Member[]): Promise<Seed[]> {
     const { copies, joins } = this.#parts;
-    const joined = await Promise.all(
-      members.map(async (member) =>
-        (this.kind === "ALIAS" || member.load.with ? [] : ((await joins?.with(member.asset)) ?? [])).map((asset) => ({
-          ...linkFrom(member, asset),
-          tie: "join" as const,
-        })),
-      ),
+    const joined = await mapInBatches(members, async (member) =>
+      (this.kind === "ALIAS" || member.load.with ? [] : ((await joins?.with(member.asset)) ?? [])).map((asset) => ({
+        ...linkFrom(member, asset),
+        tie: "join" as const,
+      })),
     );
     const links = [...members.flatMap((member) => this.#declaredLinksOf(member)), ...joined.flat()].filter(
       ({ asset }) => !this.#vouched.has(asset.id) && (!this.has(asset) || this.#mixed.has(asset.id)),
     );
-    const ancestries = await Promise.all(links.map(({ asset }) => copies.ancestryOf(asset)));
+    const ancestries = await mapInBatches(links, ({ asset }) => copies.ancestryOf(asset));
     return links.flatMap(({ tie, ...seed }, index) => {
       const use = this.#useOfLink(seed.asset, tie, ancestries[index] as Ancestry);
       return use ? { ...seed, use } : [];

@@ -1,7 +1,7 @@
 import { type Asset, assetOf, type Dataset } from "../../graph/read/assets.js";
 import type { Reading } from "../../graph/read/reading.js";
 import { CONTACTS, type Contact, contactIn, isNamedAsKey, listsPeople, refersToPeople } from "../../model/column-hints.js";
-import { groupedBy } from "../../model/groups.js";
+import { groupedBy, mapInBatches } from "../../model/groups.js";
 import type { Key } from "../../model/hash.js";
 import type { Column } from "../../model/records.js";
 import { PERSONAL_DATA } from "../../model/tag-suggestions.js";
@@ -57,7 +57,7 @@ export class Identifiers {
       const found = groupedBy(this.#members(), ({ asset }) => asset.dataset.key);
       const fresh = [...found].filter(([key, members]) => members.some(isOwn) && !examined.has(key) && examined.add(key));
       if (fresh.length === 0) return;
-      await this.#addKeys("ROW", await Promise.all(fresh.map(([, members]) => this.#rowKeysIn(members))));
+      await this.#addKeys("ROW", await mapInBatches(fresh, ([, members]) => this.#rowKeysIn(members)));
     }
   }
 

@@ -6,7 +6,7 @@ import { REBUILDING, SET_ASIDE } from "../../graph/walk/completeness.js";
 import { MOST_NODES } from "../../graph/walk/walk.js";
 import { isCommonTrait, seemsPersonal } from "../../model/column-hints.js";
 import { type ErasureMap, findingColumns, type Identifier, type MapRequest, type Place } from "../../model/erasure-map.js";
-import { groupedBy, inBatches } from "../../model/groups.js";
+import { groupedBy, mapInBatches } from "../../model/groups.js";
 import type { Key } from "../../model/hash.js";
 import { compareNames, sortedUnique } from "../../model/names.js";
 import { once } from "../../model/once.js";
@@ -29,7 +29,6 @@ import { storageOf } from "./storage.js";
 
 type Site = Pick<Place, "columns" | "doubt"> & { dataset: Dataset; rule?: Rule };
 
-const PLACES_AT_ONCE = 200;
 const NUMBER = /^(?:(?:big|small|tiny)?int|(?:big|small)?serial|long)/i;
 
 /** Where one person's rows may be, how each dataset's are found, and what is to become of them. It is the same for every person. */
@@ -85,9 +84,7 @@ export async function erasureMap(reading: Reading, { of, tables }: MapRequest, s
       ...directionsFor({ ...subject, storage, needed }, identifiers),
     };
   };
-  const places: Place[] = [];
-  for (const batch of inBatches(await sourcesFirst(graph, sites), PLACES_AT_ONCE))
-    places.push(...(await Promise.all(batch.map(placeOf))));
+  const places = await mapInBatches(await sourcesFirst(graph, sites), placeOf);
   return {
     identifiers,
     isNumber: NUMBER.test(keys.columnOf(root.dataset, root.column ?? "").type ?? ""),
@@ -159,7 +156,7 @@ function keepDetailsOfKeptRows(sites: readonly Site[], identifiers: readonly Ide
 }
 
 async function sourcesFirst(graph: HeldGraph, sites: readonly Site[]): Promise<Site[]> {
-  const feeds = await Promise.all(sites.map(({ dataset }) => graph.behind(dataset.key)));
+  const feeds = await mapInBatches(sites, ({ dataset }) => graph.behind(dataset.key));
   const waiting = new Map(sites.map((site, index) => [site.dataset.key, { site, passages: feeds[index] ?? [] }]));
   const ordered: Site[] = [];
   const visit = (key: Key): void => {

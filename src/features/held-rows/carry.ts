@@ -1,5 +1,6 @@
 import { type Asset, assetOf, type Dataset } from "../../graph/read/assets.js";
 import { sourceIn } from "../../graph/walk/column-steps.js";
+import { mapInBatches } from "../../model/groups.js";
 import type { Key } from "../../model/hash.js";
 import type { Source } from "../../model/lineage.js";
 import { compareText } from "../../model/names.js";
@@ -141,5 +142,5 @@ function lastVisit<Load>(from: Arrival<Load>, { id }: Asset, load: Load, rules: 
 }
 
 async function loadEach<K, V>(keys: readonly K[], load: (key: K) => Promise<V>): Promise<Map<K, V>> {
-  return new Map(await Promise.all([...new Set(keys)].map(async (key) => [key, await load(key)] as const)));
+  return new Map(await mapInBatches([...new Set(keys)], async (key) => [key, await load(key)] as const));
 }
