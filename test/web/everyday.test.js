@@ -177,6 +177,14 @@ describeInBrowser("the web app, day to day", (visit) => {
       await shows(region(page, "Freshness and rows"), "Now 3.8 days");
     });
 
+    test("a dashboard that no job builds is among a table's readers", async () => {
+      const exposures = [{ name: "cfo_board", type: "dashboard", unique_id: "exposure.shop.cfo_board" }];
+      s.run("make_summary", { outputs: [s.table("summary", "id", { dbt_exposures: { exposures } })], at: hoursAgo(3) });
+      await deliver(s);
+      const page = await visit(url("overview", "summary"));
+      await shows(region(page, "Readers"), "It feedsexposure.shop.cfo_board");
+    });
+
     test("showing more only adds rows", async () => {
       const page = await visit(url("details", "daily"));
       const writes = region(page, "Runs that wrote it");

@@ -4,7 +4,7 @@ import { counted } from "../../../../client/words";
 import { useAnswer } from "../../../api/hooks";
 import { Incomplete } from "../../../components/completeness";
 import { Facts, Section } from "../../../components/layout";
-import { JobLink, Time } from "../../../components/links";
+import { AssetLink, JobLink, Time } from "../../../components/links";
 import { Folded } from "../../../components/paging";
 import { Answer } from "../../../components/states";
 import { Together } from "../../../components/together";
@@ -24,7 +24,7 @@ export function Audience({ asset, kind }: { asset: AssetName; kind: DatasetKind 
   return (
     <Section title="Readers" actions={<Link href={assetUrl(asset, "usage", { from })}>All reads</Link>} padded>
       <Answer to={answer}>
-        {({ dataset, usage }) =>
+        {({ dataset, downstream, usage }) =>
           dataset &&
           usage && (
             <Together jobs={dataset.readers}>
@@ -48,6 +48,10 @@ export function Audience({ asset, kind }: { asset: AssetName; kind: DatasetKind 
                     ),
                   ],
                   [
+                    asset.column == null ? "It feeds" : "The dataset feeds",
+                    !!downstream?.nodes.length && <Fed {...downstream} />,
+                  ],
+                  [
                     "Registered",
                     dataset.registeredConsumers.length > 0 &&
                       dataset.registeredConsumers.map(({ name, owner }) => (
@@ -65,6 +69,25 @@ export function Audience({ asset, kind }: { asset: AssetName; kind: DatasetKind 
         }
       </Answer>
     </Section>
+  );
+}
+
+/** With those that no job builds, such as a dbt exposure. */
+function Fed({ nodes, completeness }: NonNullable<AudienceQuery["downstream"]>): ReactNode {
+  const datasets = nodes.map(({ asset }) => asset);
+  return (
+    <Together datasets={datasets}>
+      <Folded id="fed" items={datasets} first={5}>
+        {(shown) =>
+          shown.map((dataset) => (
+            <p key={idOf(dataset)}>
+              <AssetLink asset={dataset} />
+            </p>
+          ))
+        }
+      </Folded>
+      {completeness.truncated && <p className="muted">and others, which Impact lists</p>}
+    </Together>
   );
 }
 
