@@ -8,6 +8,8 @@ const NUMBER = /0[xX][\da-fA-F]*|(?:\d+(?:_\d{3})*(?:\.(?!\.)\d*)?|\.\d+)(?:[eE]
 const STRING_PREFIX = /^(?:[bemnrux]|rb|br|n?q|_utf8(?:mb4)?|_binary|_latin1)$/i;
 const OPERATOR = /<=>|->>|#>>|!~~\*?|~~\*?|!~\*?|~\*|\|\||::|:=|=>|->|#>|<>|!=|\^=|<=|>=|==|@>|<@|&&|\|>/y;
 const CODE_COMMENT = /\/\*M?!\d*/y;
+const UESCAPE = /\s*uescape\s*'[^']'/iy;
+const UNICODE_TEXT = /^u&(['"])(.*?)\1(?:\s*uescape\s*'([^'])')?$/is;
 const ORACLE_CLOSERS: Record<string, string> = { "[": "]", "(": ")", "{": "}", "<": ">" };
 
 function isSpace(code: number): boolean {
@@ -22,11 +24,27 @@ function isLetter(code: number): boolean {
   return (code >= 97 && code <= 122) || (code >= 65 && code <= 90) || code === 95 || (code > 127 && !isSpace(code));
 }
 
+/** What `U&"d\0061ta"` or `U&'d!0061ta' UESCAPE '!'` stands for. Undefined for any other quoted name or string. */
+export function unicodeText(token: string): string | undefined {
+  const [, quote, content = "", mark = "\\"] = (token[1] === "&" && UNICODE_TEXT.exec(token)) || [];
+  if (!quote) return undefined;
+  const escapes = new RegExp(
+    `\\u{${mark.charCodeAt(0).toString(16)}}(?:([\\da-f]{4})|\\+((?:0[\\da-f]|10)[\\da-f]{4})|.)`,
+    "giu",
+  );
+  return content.replaceAll(quote + quote, quote).replace(escapes, (_, short?: string, long?: string) => {
+    const digits = short ?? long;
+    return digits ? String.fromCodePoint(Number.parseInt(digits, 16)) : mark;
+  });
+}
+
 /** Cuts SQL into tokens in one pass, by a dialect's rules of quoting and comments. It allocates nothing for a token. */
 export class Scanner {
   start = 0;
   end = 0;
   private isInCodeComment = false;
+  /** Where the last comment that came before its statement ended. */
+  private headEnd = 0;
   private readonly sql: string;
   private readonly dialect: Dialect;
 
@@ -58,8 +76,11 @@ export class Scanner {
       code = sql.charCodeAt(++end);
     }
     this.end = end;
-    if (code === 38 && end === start + 1 && sql[end + 1] === "'" && /u/i.test(sql.charAt(start)))
-      return this.string(end + 1, false);
+    if (code === 38 && end === start + 1 && /u/i.test(sql.charAt(start))) {
+      if (sql[end + 1] === "'") return this.withEscapeMark(this.string(end + 1, false));
+      if (sql[end + 1] === '"' && /^(?:postgres|generic)$/.test(this.dialect.name))
+        return this.withEscapeMark(this.quote(end + 1, false, "quoted"));
+    }
     const quoteFollows = code === 39 || (code === 34 && this.dialect.doubleQuotedStrings);
     if (!quoteFollows || !STRING_PREFIX.test(sql.slice(start, end))) return "word";
     const prefix = sql.slice(start, end).toLowerCase();
@@ -69,6 +90,27 @@ export class Scanner {
     }
     if (prefix.includes("r") && !this.dialect.tripleQuotedStrings) return this.quote(end, false, "string");
     return this.string(end, prefix === "e");
+  }
+
+  private withEscapeMark(kind: TokenKind): TokenKind {
+    UESCAPE.lastIndex = this.end;
+    if (UESCAPE.test(this.sql)) this.end = UESCAPE.lastIndex;
+    return kind;
+  }
+
+  /** MySQL reads `a--b` as a subtraction. Before a statement, its client takes any two dashes for a comment. */
+  private mysqlDashes(): TokenKind {
+    const { sql, start } = this;
+    let before = start;
+    while (before > this.headEnd && isSpace(sql.charCodeAt(before - 1))) before--;
+    const isHead = before === this.headEnd || sql[before - 1] === ";";
+    if (!isHead && sql.charCodeAt(start + 2) > 32) {
+      this.end++;
+      return "symbol";
+    }
+    this.lineComment();
+    if (isHead) this.headEnd = this.end;
+    return "comment";
   }
 
   private dollarEndsWord(at: number): boolean {
@@ -114,7 +156,7 @@ export class Scanner {
         if (dialect.bracketedNames) return this.quote(start, false, "quoted", "]");
         break;
       case "-":
-        if (next === "-" && (dialect.name !== "mysql" || !isDigit(sql.charCodeAt(start + 2)))) return this.lineComment();
+        if (next === "-") return dialect.name === "mysql" ? this.mysqlDashes() : this.lineComment();
         break;
       case "#":
         if (dialect.hashComments) return this.lineComment();

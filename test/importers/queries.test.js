@@ -142,6 +142,64 @@ describeServerRules("importing a query history", (server) => {
     expect(await w.tables()).toEqual(["b", "c"]);
   });
 
+  test("a renamed view keeps its definition, from this import or an earlier one, or has a gap", async () => {
+    const w = warehouseOn(server);
+    const load = (...texts) => w.load(texts.map((text) => w.query(text)));
+    await load("create view early as select x from raw where k = 'a'");
+    await load(
+      ...["/* create view */ create view v as select y from raw", "alter view v rename to w", "alter view w rename to last"],
+      ...["alter table early rename to late", "alter view unseen rename to blind", "select x from late"],
+    );
+    expect(await w.tables()).toEqual(["blind", "last", "late", "raw"]);
+    expect([await w.sources("last.y"), await w.sources("late.x")]).toEqual([["raw.y"], ["raw.x"]]);
+    expect(await w.readers("raw.x")).toEqual(["ANALYST"]);
+    expect(Object.values((await w.impact("raw.y", "DROP")).jobs)).toEqual(["BREAKS"]);
+    expect([(await w.upstream("last.y")).gaps, (await w.upstream("blind")).gaps]).toEqual([[], ["EXTRACTION_ERROR"]]);
+  });
+
+  test("a schema or database that is cloned, replaced, renamed, swapped or restored takes its tables and views along", async () => {
+    const w = warehouseOn(server);
+    const rows = [
+      ...["create table t as select x from lake.raw.r", "create view v as select x from t", "create table dev.stale (x int)"],
+      ...["create or replace transient schema dev clone public at (offset => -60)", "create database twin clone shop"],
+      ...["drop database twin", "undrop database twin", "alter schema twin.dev rename to twin.qa"],
+      ...["create table next.t as select x from lake.raw.n", "alter schema next swap with twin.public"],
+    ].map((text) => w.query(text));
+    expect((await w.load(rows)).printed).toContain("10 new, 0 already known, 0 that");
+    expect((await w.tables()).filter((name) => !name.startsWith("lake")).sort()).toEqual([
+      "shop.dev.t",
+      "shop.dev.v",
+      "shop.next.t",
+      "shop.next.v",
+      "t",
+      "twin.public.t",
+      "twin.qa.t",
+      "twin.qa.v",
+      "v",
+    ]);
+    const sources = (name) => w.sources({ namespace: w.namespace, name, column: "x" });
+    expect(await sources("shop.dev.v")).toEqual(["lake.raw.r.x", "shop.dev.t.x", "t.x"]);
+    expect(await sources("twin.qa.t")).toContain("lake.raw.r.x");
+    expect(await sources("twin.public.t")).toContain("lake.raw.n.x");
+    expect((await w.load(rows)).events).toEqual([]);
+  });
+
+  test("a session's variables name tables and carry values, and one that is only a constant makes no new job", async () => {
+    const w = warehouseOn(server);
+    const copy = "insert into identifier($goal) (x) select x from table($T)";
+    const { events } = await w.load([
+      ...["set (t, stem) = ('first', 'go')", "SET Goal = $stem || 'al'", copy, "set t = 'second'", copy].map((text) =>
+        w.query(text),
+      ),
+      ...["set top = (select max(y) from peaks)", "create table tops as select $top as y"].map((text) => w.query(text)),
+      ...["a", "b"].flatMap((day) => [`set day = '${day}'`, "select z from days where d = $day"]).map((text) => w.query(text)),
+      w.query("create table lost as select x from identifier($t)", { SESSION_ID: 2 }),
+    ]);
+    expect([await w.sources("goal.x"), await w.sources("tops.y")]).toEqual([["first.x", "second.x"], ["peaks.y"]]);
+    expect(new Set(events.map(({ job }) => job.name).filter((name) => name.includes(".days."))).size).toBe(1);
+    expect((await w.upstream("lost")).gaps).toEqual(["SQL_NOT_PARSED"]);
+  });
+
   test("a table that is swapped in or made from itself keeps its sources, and DDL commits what came before it", async () => {
     const w = warehouseOn(server);
     const texts = [

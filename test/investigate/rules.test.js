@@ -81,6 +81,23 @@ describeServerRules("the four questions", (server, mode) => {
       "FAIL FAIL FAIL",
       "PASS PASS PASS",
     ]);
+    run("twice", "CREATE TABLE twice AS SELECT * FROM copied UNION ALL SELECT * FROM c", "copied", "c");
+    run(
+      "unused",
+      "CREATE TABLE unused AS SELECT k FROM (SELECT * FROM other UNION ALL SELECT * FROM stacked) u",
+      "other",
+      "stacked",
+    );
+    run("below", "CREATE TABLE below AS SELECT y FROM p", "p");
+    await s.deliver();
+    const jobs = async (table, change = "DROP") => (await s.impact(`${table}.a`, change)).jobs;
+    expect(await Promise.all([...tables.map((table) => jobs(table)), jobs("poured", "VALUES")])).toEqual([
+      { j: "BREAKS" },
+      { p: "BREAKS", below: "AFFECTED" },
+      { s: "BREAKS", unused: "BREAKS" },
+      { c: "AFFECTED", twice: "AFFECTED" },
+      { p: "AFFECTED", below: "AFFECTED" },
+    ]);
     expect((await s.checkSql("joined", "SELECT 1 AS k, 2 AS a, 3 AS b")).verdict).toBe("FAIL");
   });
 });

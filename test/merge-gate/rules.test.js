@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { formsOf } from "../../src/cli/check/dbt/incremental-forms.js";
 import { seedColumns } from "../../src/cli/check/dbt/seed-file.js";
-import { missingInputsOf, settingsOf } from "../../src/cli/check/dbt/statements.js";
+import { clashingSettingsOf, missingInputsOf, settingsOf } from "../../src/cli/check/dbt/statements.js";
 import { unknownSettingsOf } from "../../src/cli/check/dbt/unknown-settings.js";
 import { Relocation } from "../../src/features/checks/dbt/relocation.js";
 import { isLikelyMistake } from "../../src/features/checks/dbt/unknown-names.js";
@@ -59,6 +59,16 @@ test("the columns of incremental_predicates are bound", () => {
     label: "incremental_predicates",
     sql: "select day from t",
   });
+});
+
+test("only a merge refuses to both update and exclude columns", () => {
+  const config = { materialized: "incremental", unique_key: ["id"], merge_update_columns: ["a"], merge_exclude_columns: ["b"] };
+  const clashes = (adapter, more) => clashingSettingsOf({ config: { ...config, ...more } }, adapter).length > 0;
+  expect([clashes("snowflake"), clashes("postgres"), clashes("snowflake", { merge_exclude_columns: [] })]).toEqual([
+    true,
+    false,
+    false,
+  ]);
 });
 
 describe("settings that name no macro", () => {

@@ -160,3 +160,10 @@ describe.skipIf(!(await isInstalled("postgres")))("strict analysis, against Post
       expect(differences.slice(0, 60)).toEqual([]);
     }));
 });
+
+test("a row of no named type is a record, until it is cast or taken apart", () => {
+  const sql = `with r as (select i, row(i, s) as pair from t)
+    select pair, array_agg((i, i)), to_jsonb(pair), pair::text, pair::span, (pair).f1, (i), pair is null from r group by i, pair`;
+  const { result } = analyzeSql(sql, { dialect: "postgres", schemas: SCHEMAS, strict: true });
+  expect(result.map(({ type }) => type === "record")).toEqual([true, true, false, false, false, false, false, false]);
+});

@@ -7,7 +7,7 @@ import type { Succession } from "./catalog-cut.js";
 import { EventWriter } from "./events.js";
 import { type Item, sendItems } from "./items.js";
 import { KnownTables } from "./known-tables.js";
-import { type Place, placedSql, quotedName, tableName } from "./places.js";
+import { type Place, placedSql, tableName, underName } from "./places.js";
 
 export interface CatalogColumn {
   /** A nested field is its dotted path, and follows its parent. */
@@ -64,8 +64,6 @@ export interface Catalog {
 
 /** What this producer says of owners, descriptions and views yields to what a pipeline says. */
 export const CATALOG_EVENTS = new EventWriter(CATALOG_PRODUCER);
-
-const CREATED_NAME = /^(\s*create\s[\w\s]{0,60}?\bview\s+(?:if\s+not\s+exists\s+)?)(?:"[^"]*"|`[^`]*`|[\w$.-])+/i;
 
 /** The same for all spellings of a table's name, or of its start. */
 export function idOf(namespace: string, name: string): string {
@@ -133,11 +131,6 @@ function tableItem(catalog: Catalog, relation: Relation): Item[] {
   ];
 }
 
-/** A stored CREATE statement keeps the name that the view had before it was renamed or cloned. */
-function underItsName({ database, schema, name, definition = "" }: Relation, dialect: string | undefined): string {
-  return definition.replace(CREATED_NAME, (_, start: string) => start + quotedName([database, schema, name], dialect));
-}
-
 function definitionItem(catalog: Catalog, relation: Relation, known: KnownTables): Item[] {
   const { database, schema, definition, definedAt, kind = "VIEW" } = relation;
   if (!definition?.trim()) return [];
@@ -146,7 +139,7 @@ function definitionItem(catalog: Catalog, relation: Relation, known: KnownTables
   // PostgreSQL and its like leave out the schema of any table that is on the reader's search path.
   const isOnPath = dialect === "postgres" || dialect === "redshift";
   const place: Place = { database, schemas: isOnPath ? ["public", schema] : [schema, ...(dialect === "duckdb" ? ["main"] : [])] };
-  const { sql, reads } = placedSql(underItsName(relation, dialect), dialect, place, known);
+  const { sql, reads } = placedSql(underName(definition, [database, schema, relation.name], dialect), dialect, place, known);
   const facets = {
     jobType: CATALOG_EVENTS.facet("JobTypeJobFacet", { processingType: "BATCH", integration: "CATALOG", jobType: "VIEW" }),
     sql: CATALOG_EVENTS.facet("SQLJobFacet", { query: sql, dialect }),

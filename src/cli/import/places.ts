@@ -23,6 +23,9 @@ const SYSTEM_TABLES: Record<string, RegExp> = {
   bigquery: /\.__TABLES(?:_SUMMARY)?__$/,
 };
 
+const CREATED_NAME =
+  /^(\s*create\s[\w\s]{0,60}?\b(?:view|(?:dynamic|streaming)\s+table)\s+(?:if\s+not\s+exists\s+)?)(?:identifier\s*\([^)]*\)|(?:"[^"]*"|`[^`]*`|[\w$.-])+)/i;
+
 export function tableName(parts: readonly (string | undefined)[]): string {
   return parts.filter(Boolean).join(".");
 }
@@ -54,6 +57,11 @@ export function wholeName(name: string, dialect: string | undefined, place: Plac
 export function quotedName(parts: readonly (string | undefined)[], dialect: string | undefined): string {
   const quote = /^(?:bigquery|databricks|spark|hive|mysql)$/.test(dialect ?? "") ? "`" : '"';
   return tableName(parts.map((part) => part && quote + part.replaceAll(quote, quote + quote) + quote));
+}
+
+/** A stored CREATE statement keeps the name that the view had before it was renamed or cloned. */
+export function underName(definition: string, parts: readonly (string | undefined)[], dialect: string | undefined): string {
+  return definition.replace(CREATED_NAME, (_, start: string) => start + quotedName(parts, dialect));
 }
 
 /** The statement that has the SQL after it read in this schema. */

@@ -1,60 +1,14 @@
-import { loadedEventOf } from "../../derive/activities/merged-event.js";
-import { bindNames } from "../../derive/lineage/binding.js";
 import type { Asset } from "../../graph/read/assets.js";
 import { jobByKey } from "../../graph/read/find.js";
 import type { Reading } from "../../graph/read/reading.js";
-import { sourceIn } from "../../graph/walk/column-steps.js";
 import { completenessOf } from "../../graph/walk/completeness.js";
-import type { Graph, Link } from "../../graph/walk/graph-at.js";
+import type { Graph } from "../../graph/walk/graph-at.js";
 import type { Key } from "../../model/hash.js";
 import { sortedUnique } from "../../model/names.js";
-import { NO_OUTPUT, type Statement } from "../../model/records.js";
-import type { SqlFinding, TableSchema, TypedColumn } from "../../sql-lineage/types.js";
-import { sqlOf, textOfRun } from "../changes/literals/texts.js";
+import { NO_OUTPUT } from "../../model/records.js";
 import type { ProposedTable } from "../contracts/edited-tables.js";
 import { type Impact, type ImpactedJob, ownersOf } from "../impact/impact.js";
-
-/** Lineage shows who names a column. Only a reader's SQL shows whether it still runs beside a new one, or with a `*` of another width. */
-
-/** A reader whose SQL would be refused. */
-export interface Break {
-  link: Link;
-  finding: SqlFinding;
-}
-
-/** The columns that a dataset has at some time. */
-export type ColumnsOf = (key: Key) => Promise<{ columns: readonly TypedColumn[]; complete: boolean } | undefined>;
-
-/** Why the database would refuse a statement's SQL at any of the times `afterwards`, and not today. */
-export async function newRefusals(
-  reading: Reading,
-  statement: Statement,
-  today: ColumnsOf,
-  afterwards: readonly ColumnsOf[],
-): Promise<SqlFinding[]> {
-  const activity = await reading.get("activities", statement.activity);
-  const text = activity && (await textOfRun(reading, statement));
-  if (!activity || !text) return [];
-  const { reads, writes, dialect } = await bindNames(reading, await loadedEventOf(reading, activity));
-  const named = [...[...reads].map(([name, [key]]) => [name, key] as const), ...writes];
-  const findingsWith = async (columnsOf: ColumnsOf): Promise<SqlFinding[]> => {
-    const schemas: TableSchema[] = [];
-    for (const [table, key] of named) {
-      const { columns = [], complete = false } = (key && (await columnsOf(key))) || {};
-      schemas.push({
-        table,
-        columns: columns.map(({ name }) => name),
-        types: columns.map(({ type }) => type),
-        partial: !complete,
-      });
-    }
-    return (await reading.sql.analyze(sqlOf(text), { dialect, schemas, strict: true })).findings;
-  };
-  const old = new Set((await findingsWith(today)).map(({ message }) => message));
-  const found: SqlFinding[] = [];
-  for (const columnsOf of afterwards) found.push(...(await findingsWith(columnsOf)).filter(({ message }) => !old.has(message)));
-  return found;
-}
+import { type Break, type ColumnsOf, columnsIn, mayMisfit, newRefusals } from "../impact/refusals.js";
 
 /** A table's readers in which a name becomes ambiguous, or a `*` no longer fits, once `tables` have their new columns. */
 export async function misfitReaders(
@@ -63,18 +17,13 @@ export async function misfitReaders(
   key: Key,
   tables: readonly ProposedTable[],
 ): Promise<Break[]> {
-  const today: ColumnsOf = async (one) => {
-    const dataset = (await reading.get("datasets", one)) && (await graph.dataset(one));
-    return dataset && { columns: dataset.columns.map(({ name }) => ({ name })), complete: dataset.state?.complete ?? false };
-  };
+  const today = columnsIn(reading, graph);
   const proposed: ColumnsOf = async (one) => {
     const after = tables.find(({ dataset }) => dataset.key === one)?.after;
     return after ? { ...after, columns: after.columns.map(({ name }) => ({ name })) } : today(one);
   };
-  const mayMisfit = ({ lineage, statement }: Link): boolean =>
-    statement.activity !== "" && (lineage.sources.length > 1 || !!sourceIn(lineage, key)?.edges.some(({ byStar }) => byStar));
   // Against a list that may lack columns, any would seem new.
-  const links = (await today(key))?.complete ? (await graph.outOf(key)).filter(mayMisfit) : [];
+  const links = (await today(key))?.complete ? (await graph.outOf(key)).filter((link) => mayMisfit(link, key)) : [];
   const findings = await Promise.all(links.map(({ statement }) => newRefusals(reading, statement, today, [proposed])));
   return links.flatMap((link, index) =>
     (findings[index] ?? []).flatMap((finding) =>

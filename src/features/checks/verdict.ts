@@ -16,9 +16,10 @@ import type { ProposedTable } from "../contracts/edited-tables.js";
 import { promiseAlterations } from "../contracts/merge-gate.js";
 import type { PromiseFolder } from "../generated/types.js";
 import { type ChangeKind, type Impact, impactOf } from "../impact/impact.js";
+import type { Break } from "../impact/refusals.js";
 import { currentOwnersOf } from "../promises/contract-labels.js";
 import { changeImpact, MOST_NODES_CHECKED } from "./change-impact.js";
-import { type Break, misfitReaders, withBreaks } from "./refused-readers.js";
+import { misfitReaders, withBreaks } from "./refused-readers.js";
 
 /** One way in which a proposal differs from today. */
 export interface Alteration {

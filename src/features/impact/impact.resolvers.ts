@@ -20,7 +20,7 @@ export const impactResolvers: Resolvers = {
       const moment = { activeSince: activeSince ?? undefined, environment: await requireEnvironment(reading, environment) };
       const root = await requireAsset(reading, of);
       const graph = new GraphAt(reading, { ...moment, withoutColumns: root.column === undefined });
-      return impactOf(reading, graph, root, change, maxNodes);
+      return impactOf(reading, graph, root, change, maxNodes, { isOnlyChange: true });
     },
     async runImpact(_root, { id, environment, ...options }, context) {
       const reading = await context.read();

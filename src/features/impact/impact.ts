@@ -18,6 +18,7 @@ import { type ImpactedRegistration, registeredAmong, registryOf } from "../contr
 import { untracedUsers } from "../imports/untraced-jobs.js";
 import { currentOwnersOf } from "../promises/contract-labels.js";
 import { shownBroken, stillInUse } from "./consumers.js";
+import { type Break, narrowedReaders, type Reader } from "./refusals.js";
 import { rerunOrder } from "./rerun-order.js";
 
 export type ChangeKind = "DROP" | "RENAME" | "RETYPE" | "VALUES";
@@ -57,13 +58,20 @@ export interface Impact {
 
 type Verdict = Omit<ImpactedJob, "job">;
 
-/** What happens if an asset changes, by the lineage of `graph`. */
+interface Naming {
+  breaks: (Reader & Partial<Break>)[];
+  doubts: FoundGap[];
+  gone: Visit[];
+}
+
+/** What happens if an asset changes, by the lineage of `graph`. Beside other changes, only the caller knows how wide a `*` becomes. */
 export async function impactOf(
   reading: Reading,
   graph: Graph,
   root: Asset,
   change: ChangeKind,
   maxNodes: number,
+  { isOnlyChange = false } = {},
 ): Promise<Impact> {
   const verdicts = new Map<Key, Verdict>();
   const links = new Set<Link>();
@@ -81,13 +89,21 @@ export async function impactOf(
 
   const known = await walk(graph, [root], { direction: "downstream", indirect: true, counts: true, maxNodes });
   const goes = change === "DROP" || change === "RENAME";
-  const naming = goes ? await whoNames(reading, graph, root, maxNodes) : { breaks: [], doubts: [], gone: [] };
+  const whoBreaks = isOnlyChange && change === "DROP" ? whoNamesOrCounts : whoNames;
+  const naming: Naming = goes ? await whoBreaks(reading, graph, root, maxNodes) : { breaks: [], doubts: [], gone: [] };
   const [breaks, gaps] = await Promise.all([
     stillInUse(reading, graph, naming.breaks),
     stillInUse(reading, graph, [...known.gaps, ...naming.doubts]),
   ]);
   const shown = await shownBroken(reading, graph, breaks, maxNodes);
-  for (const { link, at } of breaks) fail(link, breakReason(at.asset, root, change), at);
+  for (const { link, at, finding } of breaks)
+    fail(
+      link,
+      finding
+        ? `Takes ${assetLabel(at.asset)} by a * that would no longer fit. ${finding.message}`
+        : breakReason(at.asset, root, change),
+      at,
+    );
   for (const { link, at } of shown) fail(link, `Shows ${at.asset.name}, which would fail.`, at);
   const visitOf = new Map([...known.roots, ...known.visits].map((visit) => [visit.asset.id, visit]));
   for (const hop of known.hops)
@@ -161,14 +177,27 @@ export async function impactOf(
   };
 }
 
-/** The jobs that name the asset, or a copy of the column that `*` hands on, and those that may. */
+/** Adds the jobs that take a dropped column by its place. */
+async function whoNamesOrCounts(reading: Reading, graph: Graph, root: Asset, maxNodes: number): Promise<Naming> {
+  const first = await whoNames(reading, graph, root, maxNodes);
+  const narrowed = await narrowedReaders(reading, graph, first.others, first.gone);
+  // A table whose job fails keeps its copy of the column.
+  const failing = new Set(narrowed.flatMap(({ link }) => (link.statement.view ? [] : link.job)));
+  const naming = failing.size > 0 ? await whoNames(reading, graph, root, maxNodes, failing) : first;
+  const gone = new Set(naming.gone.map(({ asset }) => asset.id));
+  return { ...naming, breaks: [...naming.breaks, ...narrowed.filter(({ at }) => gone.has(at.asset.id))] };
+}
+
+/** The jobs that name the asset, or a copy of the column that `*` hands on, those that may, and the other readers of its table. */
 async function whoNames(
   reading: Reading,
   graph: Graph,
   root: Asset,
   maxNodes: number,
-): Promise<{ breaks: Omit<FoundGap, "gap">[]; doubts: FoundGap[]; gone: Visit[] }> {
-  const breaks: Omit<FoundGap, "gap">[] = [];
+  failing: ReadonlySet<Key> = new Set(),
+): Promise<Naming & { others: Reader[] }> {
+  const breaks: Reader[] = [];
+  const others: Reader[] = [];
   const doubts: FoundGap[] = [];
   const gone: Visit[] = [];
   const seen = new Set([root.id]);
@@ -185,10 +214,12 @@ async function whoNames(
         if (at.asset.column === undefined && isGuessed(link, source))
           for (const gap of link.lineage.gaps) doubts.push({ link, gap, at });
         else if (at.asset.column === undefined || needs(source, at.asset)) breaks.push({ link, at });
-        else
+        else {
+          others.push({ link, at });
           for (const gap of gapsBelow(link.lineage, source, at.asset))
             if (gap.reach === "nothing") doubts.push({ link, gap, at });
-        if (link.output !== NO_OUTPUT && !oneOffs.has(link.job))
+        }
+        if (link.output !== NO_OUTPUT && !oneOffs.has(link.job) && !failing.has(link.job))
           for (const column of copiesOf(source, at.asset)) copies.push({ at, output: link.output, column });
       }
     }
@@ -201,7 +232,7 @@ async function whoNames(
     );
     frontier = visits.filter(({ asset }) => seen.size <= maxNodes && !seen.has(asset.id) && seen.add(asset.id));
   }
-  return { breaks, doubts, gone };
+  return { breaks, doubts, gone, others };
 }
 
 /** To a hook that it cannot read, an import gives every table that the hook may use. */

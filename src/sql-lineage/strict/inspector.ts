@@ -48,10 +48,18 @@ function placeOf(expression: Expression): Name | undefined {
   return undefined;
 }
 
+/** The values that it hands on unchanged. */
+function copiedBy({ step, inputs, loops, doubt }: Value): Value[] {
+  const isCopy = (step === "CARRY" || step === "IDENTITY") && !doubt;
+  return (isCopy ? inputs : []).flatMap(({ role, value }) => (role === "VALUE" ? value : [])).slice(0, loops ? 1 : undefined);
+}
+
 export class Inspector implements Meanings {
   readonly rules: TypeRules;
   private readonly values = new Map<Expression, Value>();
   private readonly types = new Map<Expression | Value, SqlType | undefined>();
+  /** Whether a value is a row of no named type, or an array of such. */
+  private readonly records = new Map<Value, boolean>();
   private readonly groupings = new Map<Select, Grouping>();
   private readonly distincts = new Map<Select, Grouping>();
   private readonly widths = new Map<Query, number>();
@@ -77,10 +85,8 @@ export class Inspector implements Meanings {
 
   private typeOfValue(value: Value): SqlType | undefined {
     if (this.types.has(value)) return this.types.get(value);
-    const { column, step, inputs, loops } = value;
-    const isCopy = (step === "CARRY" || step === "IDENTITY") && !value.doubt;
-    const copied = isCopy ? inputs.filter(({ role }) => role === "VALUE").slice(0, loops ? 1 : undefined) : [];
-    const types = copied.map((input) => this.typeOfValue(input.value));
+    const { column } = value;
+    const types = copiedBy(value).map((source) => this.typeOfValue(source));
     const type = column
       ? this.rules.named(column.table.types.get(column.name))
       : types.length > 1
@@ -88,6 +94,17 @@ export class Inspector implements Meanings {
         : types[0];
     this.types.set(value, type);
     return type;
+  }
+
+  private isRecord(value: Value | undefined): boolean {
+    if (!value) return false;
+    const isRecord = this.records.get(value) ?? copiedBy(value).some((source) => this.isRecord(source));
+    this.records.set(value, isRecord);
+    return isRecord;
+  }
+
+  private givesRecords({ name, args: [first] }: Call): boolean {
+    return name === "ROW" || (/^ARRAY(?:_AGG)?$/.test(name) && this.isRecord(first && this.values.get(first.value)));
   }
 
   /** Its parts have been evaluated already. */
@@ -102,6 +119,7 @@ export class Inspector implements Meanings {
       this.line = expression.line;
       if (this.isPostgres && !more) this.requireQuotes(name, POSTGRES_RESERVED);
     }
+    if (this.isPostgres && expression.kind === "call") this.records.set(value, this.givesRecords(expression));
     this.types.set(value, type);
     this.values.set(expression, value);
     this.types.set(expression, type);
@@ -213,7 +231,7 @@ export class Inspector implements Meanings {
     if (select.distinct)
       this.requireEquality(
         slots.filter(isColumn).map(({ value }) => this.typeOfValue(value)),
-        "DISTINCT",
+        "DISTINCT, a key or an index",
         line,
       );
     if (this.isPostgres) {
@@ -330,7 +348,8 @@ export class Inspector implements Meanings {
     return columns.map(({ name, implied = "", value }, index) => {
       const type = this.rules.settled(this.typeOfValue(value));
       const madeUp = this.isPostgres ? (/^(?!null|cast|prefix)[a-z_]\w*$/.test(implied) ? implied : "?column?") : `_col_${index}`;
-      return { name: name ? folded(name, this.dialect) : madeUp, type: type && this.rules.spell(type) };
+      const spelled = type ? this.rules.spell(type) : this.isPostgres && this.isRecord(value) ? "record" : undefined;
+      return { name: name ? folded(name, this.dialect) : madeUp, type: spelled };
     });
   }
 }

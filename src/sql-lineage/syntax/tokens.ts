@@ -1,6 +1,6 @@
 import type { Dialect } from "../dialects.js";
 import { MAX_DEPTH } from "../limits.js";
-import { Scanner, type TokenKind } from "../scanner.js";
+import { Scanner, type TokenKind, unicodeText } from "../scanner.js";
 import { isSeparatorLine } from "../template.js";
 
 export interface Token {
@@ -88,10 +88,10 @@ function tokenOf(
   };
   if (kind === "word") token.key = raw.toUpperCase();
   else if (kind === "symbol") token.key = raw;
-  else if (kind === "string") token.text = unquoted(raw, dialect);
+  else if (kind === "string") token.text = unicodeText(raw) ?? unquoted(raw, dialect);
   else if (kind === "quoted") {
     const closer = raw.slice(-1);
-    token.text = raw.slice(1, -1).replaceAll(closer + closer, closer);
+    token.text = unicodeText(raw) ?? raw.slice(1, -1).replaceAll(closer + closer, closer);
     if (isTemplateText(token.text)) token.kind = "template";
   }
   return token;

@@ -31,6 +31,7 @@ const config = z.object({
   incremental_strategy: text,
   unique_key: texts,
   merge_update_columns: texts,
+  merge_exclude_columns: texts,
   incremental_predicates: texts,
   strategy: text,
   updated_at: text,

@@ -10,7 +10,7 @@ import { compiledSql, type Manifest, type Node, tableName } from "./manifest.js"
 import type { ProjectFiles } from "./project-files.js";
 import { scopesOf } from "./scopes.js";
 import { seedColumns } from "./seed-file.js";
-import { fixturesOf, hooksOf, keysOf, missingInputsOf, settingsOf, snapshotColumnsOf } from "./statements.js";
+import { clashingSettingsOf, fixturesOf, hooksOf, keysOf, missingInputsOf, settingsOf, snapshotColumnsOf } from "./statements.js";
 import { unknownSettingsOf } from "./unknown-settings.js";
 
 export interface ProjectInput {
@@ -118,6 +118,7 @@ export class ProjectReader {
       },
       materialized: config?.materialized,
       unknownSettings: unlessEmpty(this.#unknownSettingsOf(node)),
+      clashingSettings: unlessEmpty(clashingSettingsOf(node, this.#manifest.metadata.adapter_type)),
       ...(sql && config?.materialized === "incremental" ? formsOf(node.raw_code ?? "", sql, rendered) : { sql }),
       ...this.#hooks(node),
       columns: isSeed ? await this.#seed(node) : this.#contract(node),

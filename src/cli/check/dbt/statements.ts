@@ -10,13 +10,16 @@ export interface Statement {
 
 const TABLE = String.raw`(?:only\s+)?((?:"[^"]*"|[\w$.])+)`;
 const LIST = String.raw`\(((?:[^()]|\([^()]*\))*)\)`;
-/** These move no data, so the SQL engine passes over them. */
-const NAMES_COLUMNS = [
+/** These move no data, so the SQL engine passes over them. A key or an index compares values, as DISTINCT does. */
+const COMPARES_COLUMNS = [
   String.raw`\bcreate\s+(?:unique\s+)?index\b[^;]*?\bon\s+${TABLE}\s*(?:using\s+\w+\s*)?${LIST}[^;]*`,
   String.raw`\balter\s+table\s+(?:if\s+exists\s+)?${TABLE}\s+add\s+(?:constraint\s+\S+\s+)?(?:primary\s+key|unique|foreign\s+key)\s*${LIST}[^;]*`,
+].map((source) => new RegExp(source, "gi"));
+const NAMES_COLUMNS = [
   String.raw`\balter\s+table\s+(?:if\s+exists\s+)?${TABLE}\s+alter\s+(?:column\s+)?("[^"]*"|\w+)\s+set\s[^;]*`,
   String.raw`\bcomment\s+on\s+column\s+${TABLE}\.("[^"]*"|\w+)\s+is\s+'(?:[^']|'')*'`,
 ].map((source) => new RegExp(source, "gi"));
+const COMPARED = /^(?:unique_key|indexes|constraints)$/;
 
 /** `unread` says that some need more of Jinja than we can render. */
 export function hooksOf({ config }: Node, scope: JinjaScope): { statements: Statement[]; unread: boolean } {
@@ -24,7 +27,8 @@ export function hooksOf({ config }: Node, scope: JinjaScope): { statements: Stat
   // This reads as a value of nearly any type.
   const texts = templates.map((template) => render(template, { ...scope, filler: "1" }));
   const script = texts.filter((text) => text?.trim()).join("\n;\n");
-  const sql = NAMES_COLUMNS.reduce((text, pattern) => text.replace(pattern, "select $2 from $1"), script);
+  const keyed = COMPARES_COLUMNS.reduce((text, pattern) => text.replace(pattern, "select distinct $2 from $1"), script);
+  const sql = NAMES_COLUMNS.reduce((text, pattern) => text.replace(pattern, "select $2 from $1"), keyed);
   return { statements: sql ? [{ label: "hooks", sql }] : [], unread: texts.includes(undefined) };
 }
 
@@ -48,7 +52,14 @@ export function settingsOf(node: Node): Statement[] {
   const { unique, checked } = keysOf(node);
   const time = config?.materialized === "snapshot" ? config.updated_at : undefined;
   const rules = config?.contract?.enforced
-    ? [node, ...node.columns.values()].flatMap(({ constraints }) => constraints ?? [])
+    ? [
+        ...(node.constraints ?? []),
+        ...[...node.columns.values()].flatMap(({ name, quote, constraints }) =>
+          (constraints ?? []).map((rule) =>
+            /^(?:primary_key|unique)$/.test(rule.type ?? "") && !quote ? { ...rule, columns: [name] } : rule,
+          ),
+        ),
+      ]
     : [];
   const predicates = (config?.materialized === "incremental" && unique.length > 0 && config.incremental_predicates) || [];
   const selected = {
@@ -63,8 +74,22 @@ export function settingsOf(node: Node): Statement[] {
     constraints: rules.flatMap(({ type, expression, columns }) => (type === "check" ? (expression ?? []) : (columns ?? []))),
   };
   return Object.entries(selected).flatMap(([label, items]) =>
-    table && items.length > 0 ? { label, sql: `select ${items.join(", ")} from ${table}` } : [],
+    table && items.length > 0
+      ? { label, sql: `select ${COMPARED.test(label) ? "distinct " : ""}${items.join(", ")} from ${table}` }
+      : [],
   );
+}
+
+/** The settings that dbt refuses together, though only once it has a table to merge into. */
+export function clashingSettingsOf({ config }: Node, adapter: string | null | undefined): string[] {
+  const usual = /^(?:snowflake|bigquery|databricks)$/.test(adapter ?? "") ? "merge" : undefined;
+  const strategy = config?.incremental_strategy ?? usual;
+  const merges =
+    config?.materialized === "incremental" && (strategy === "merge" || (strategy === "microbatch" && adapter === "postgres"));
+  const hasBoth = config?.merge_update_columns?.length && config.merge_exclude_columns?.length;
+  return merges && hasBoth && (config.unique_key?.length || adapter === "postgres")
+    ? ["merge_update_columns", "merge_exclude_columns"]
+    : [];
 }
 
 /** dbt refuses a fixture with a column that its table lacks. */

@@ -1,6 +1,6 @@
 import { REDACTED } from "../../../ingest/events/edits.js";
 import { dialectOf } from "../../../sql-lineage/dialects.js";
-import { Scanner, type TokenKind } from "../../../sql-lineage/scanner.js";
+import { Scanner, type TokenKind, unicodeText } from "../../../sql-lineage/scanner.js";
 
 export const DIALECT = "postgres";
 
@@ -31,10 +31,12 @@ const MENTIONS_SECRET = /passw|passphrase|pwd|\bprogram\s+e?['$]/i;
 
 function unquoted(kind: TokenKind, text: string): string {
   if (kind === "word") return text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
-  if (kind === "quoted") return text.slice(1, -1).replaceAll('""', '"');
+  if (kind === "quoted") return unicodeText(text) ?? text.slice(1, -1).replaceAll('""', '"');
   if (kind !== "string") return text;
   const tag = text.indexOf("$", 1) + 1;
-  return text.startsWith("$") ? text.slice(tag, -tag) : text.slice(text.indexOf("'") + 1, -1).replaceAll("''", "'");
+  return text.startsWith("$")
+    ? text.slice(tag, -tag)
+    : (unicodeText(text) ?? text.slice(text.indexOf("'") + 1, -1).replaceAll("''", "'"));
 }
 
 /** Without blanks and comments. `offset` is added to their places. */

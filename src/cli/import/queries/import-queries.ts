@@ -9,6 +9,7 @@ import type { JsonRecord } from "../../files/json-records.js";
 import { unlessForbidden } from "../items.js";
 import { KnownTables } from "../known-tables.js";
 import { isWholeName, type Place } from "../places.js";
+import { KnownViews } from "./known-views.js";
 import type { Query } from "./query.js";
 import { QueryEvents } from "./query-events.js";
 import { type QueryRun, QueryRuns } from "./query-runs.js";
@@ -45,6 +46,7 @@ const RUNS_AT_ONCE = 2000;
 /** Away from a terminal, progress is a line for so many queries. */
 const QUERIES_PER_LINE = 50_000;
 const NAMES_SHOWN = 5;
+const LOOKUPS_AT_ONCE = 16;
 
 /** Sends the queries that the server lacks, in bounded memory, and prints what it did. */
 export async function importQueries(client: Client, history: History): Promise<void> {
@@ -61,6 +63,7 @@ class Load {
   readonly #client: Client;
   readonly #history: History;
   readonly #runs: QueryRuns;
+  readonly #views: KnownViews;
   readonly #events: QueryEvents;
   readonly #counts = { read: 0, sent: 0, known: 0, partial: 0, late: 0 };
   readonly #unplaced = new Set<string>();
@@ -71,6 +74,7 @@ class Load {
     this.#client = client;
     this.#history = history;
     this.#runs = new QueryRuns(dialect, defaults, known);
+    this.#views = new KnownViews(namespace, dialect, known, (query, variables) => this.#ask(query, variables));
     this.#events = new QueryEvents(namespace, jobNamespace, dialect);
   }
 
@@ -132,13 +136,28 @@ class Load {
       const ended = new Set(answer?.endedRuns);
       for (const { run, id } of part) {
         this.#counts[ended.has(id) ? "known" : "sent"]++;
-        this.#history.onRun?.(run);
-        if (ended.has(id)) continue;
-        this.#noteDoubts(run);
-        for (const event of this.#events.ofRun(run, id)) yield { where: `query ${run.query.id}`, text: JSON.stringify(event) };
+        const isNew = !ended.has(id);
+        // Its parts go first, so that the server has them all once it has the run.
+        const all = [...(run.parts ?? []), run];
+        for (const one of all) this.#history.onRun?.(one);
+        const told = isNew && all.some(({ work }) => work.move) ? await this.#withViews(all) : all;
+        if (!isNew) continue;
+        for (const { work } of told) this.#views.learn(work);
+        this.#noteDoubts(told);
+        for (const one of told) {
+          const events = this.#events.ofRun(one, one.query === run.query ? id : this.#events.runId(one.query));
+          for (const event of events) yield { where: `query ${run.query.id}`, text: JSON.stringify(event) };
+        }
       }
       yield* this.#lateCosts(new Map(part.flatMap(({ run, id }) => (ended.has(id) ? [[id, run.query]] : []))));
     }
+  }
+
+  async #withViews(runs: readonly QueryRun[]): Promise<QueryRun[]> {
+    const all: QueryRun[] = [];
+    for (let start = 0; start < runs.length; start += LOOKUPS_AT_ONCE)
+      all.push(...(await Promise.all(runs.slice(start, start + LOOKUPS_AT_ONCE).map((run) => this.#views.defining(run)))));
+    return all;
   }
 
   /** Snowflake gives a query its credits hours after it ended. Figures only grow, so an older export takes none back. */
@@ -154,9 +173,9 @@ class Load {
     }
   }
 
-  #noteDoubts({ work }: QueryRun): void {
-    if (work.isPartial || work.shortfall) this.#counts.partial++;
-    for (const name of [...work.inputs, ...work.outputs.map((output) => output.name)])
+  #noteDoubts(runs: readonly QueryRun[]): void {
+    if (runs.some(({ work }) => work.isPartial || work.shortfall)) this.#counts.partial++;
+    for (const name of runs.flatMap(({ work }) => [...work.inputs, ...work.outputs.map((output) => output.name)]))
       if (this.#unplaced.size < NAMES_SHOWN && !isWholeName(name, this.#history.dialect)) this.#unplaced.add(name);
   }
 

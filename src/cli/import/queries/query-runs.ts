@@ -3,6 +3,7 @@ import { mayHoldSecret } from "../../../ingest/events/secret-hints.js";
 import { redactSql } from "../../../ingest/events/secret-sql.js";
 import type { KnownTables } from "../known-tables.js";
 import type { Place } from "../places.js";
+import { PlaceChanges } from "./place-changes.js";
 import type { Query } from "./query.js";
 import { type Script, Sessions } from "./sessions.js";
 import { learnTables, type Work, workOf } from "./work.js";
@@ -10,6 +11,8 @@ import { learnTables, type Work, workOf } from "./work.js";
 export interface QueryRun {
   query: Query;
   work: Work;
+  /** What it does to the further tables of a whole schema, each as a run. */
+  parts?: QueryRun[];
 }
 
 /** In these, a rollback takes back even a DROP. In others it takes back only changes of rows. */
@@ -30,6 +33,7 @@ export class QueryRuns {
   readonly #dialect: string | undefined;
   readonly #known: KnownTables;
   readonly #sessions: Sessions;
+  readonly #places: PlaceChanges;
   /** By session, the writes of its open transaction. */
   readonly #held = new Map<string, QueryRun[]>();
   #heldCount = 0;
@@ -38,6 +42,7 @@ export class QueryRuns {
     this.#dialect = dialect;
     this.#known = known;
     this.#sessions = new Sessions(dialect, defaults, known);
+    this.#places = new PlaceChanges(dialect, known);
   }
 
   /** The runs that this query settles: mostly its own, none if it is noise, and at a transaction's end all its writes. */
@@ -62,7 +67,8 @@ export class QueryRuns {
   #runOf(query: Query, script: Script): QueryRun[] {
     const { session = "", state } = query;
     const { id, verb } = script.own;
-    const work = workOf(query, script, this.#dialect, this.#known);
+    const run = (state === "COMPLETE" && this.#byTable(query, script)) || { query, work: this.#workOf(query, script) };
+    const { work, parts = [] } = run;
     const isFree = !query.cost?.bytesBilled && !query.cost?.credits;
     const mayHideTables = query.shortfall !== undefined || (work.isPartial && !CATALOG_QUERY.test(id));
     const isNoise = work.inputs.length + work.outputs.length === 0 && (!mayHideTables || state !== "COMPLETE");
@@ -70,12 +76,27 @@ export class QueryRuns {
     if (state !== "COMPLETE") return [this.#undone({ query, work })];
     if (query.transaction && (work.writes || !work.inputs.every((name) => this.#known.has(name))))
       return query.transaction === "open" ? [] : [this.#rolledBack({ query, work })];
-    learnTables(work, this.#known);
+    for (const one of [run, ...parts]) learnTables(one.work, this.#known);
     const open =
       work.writes && (TRANSACTIONAL_DDL.has(this.#dialect ?? "") || CHANGES_ROWS.test(verb)) && this.#held.get(session);
-    if (!open) return [{ query, work }];
-    open.push({ query, work });
+    if (!open) return [run];
+    open.push(run);
     return ++this.#heldCount > MOST_WRITES_HELD ? this.end() : [];
+  }
+
+  #workOf(query: Query, script: Script): Work {
+    return workOf(query, script, this.#dialect, this.#known, this.#places.droppedBy(script.own.id, script.place.database));
+  }
+
+  /** A statement that clones, renames, swaps or restores a whole schema or database. */
+  #byTable(query: Query, { own, place }: Script): QueryRun | undefined {
+    const [first, ...parts] = this.#places.changesOf(own.id, place.database).map(({ sql, table, move }, index): QueryRun => {
+      const { id, externalId = id } = query;
+      const part = index === 0 ? query : { ...query, id: `${id} ${table}`, externalId, partOf: id, cost: { elapsedMs: 0 } };
+      const script = this.#sessions.follow({ ...part, text: sql, readAs: undefined, session: undefined, tag: undefined });
+      return { query: part, work: { ...this.#workOf(part, script), move } };
+    });
+    return first && { ...first, parts };
   }
 
   /** The writes of transactions whose end has not been seen. Most commit. */

@@ -28,6 +28,8 @@ export class Shape {
   /** Its first word, in lower case. */
   readonly verb: string;
   readonly sql: string;
+  /** Where its first token is, after any comments. */
+  readonly start: number;
   /** The definitions of the routines that it calls, which go before it. */
   readonly routines: string;
   readonly #values: Value[] = [];
@@ -40,9 +42,11 @@ export class Shape {
     /** For each open bracket, the word that makes it a list of values. */
     const lists: ("in" | "values" | undefined)[] = [];
     let [verb, previous, keepsStrings, isBetween, isValues] = ["", "", true, false, false];
+    let first: number | undefined;
     for (let kind = scanner.next(); kind; kind = scanner.next()) {
       if (kind === "space" || kind === "comment") continue;
       const { start, end } = scanner;
+      first ??= start;
       const text = sql.slice(start, end);
       const word = kind === "word" ? text.toLowerCase() : text;
       if (verb === "" && kind === "word")
@@ -73,6 +77,7 @@ export class Shape {
       .replace(/\( \? \)(?: , \( \? \))+/g, "( ? )");
     this.verb = verb;
     this.sql = sql;
+    this.start = first ?? 0;
     this.routines = routines;
   }
 

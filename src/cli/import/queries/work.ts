@@ -3,7 +3,7 @@ import { sortedUnique } from "../../../model/names.js";
 import type { Lifecycle } from "../../../model/records.js";
 import { sqlEffects } from "../../../sql-lineage/effects.js";
 import type { KnownTables } from "../known-tables.js";
-import { isUserTable, preludeFor, tableName, wholeName } from "../places.js";
+import { isUserTable, preludeFor, wholeName } from "../places.js";
 import type { Query } from "./query.js";
 import type { Script } from "./sessions.js";
 
@@ -13,6 +13,15 @@ export interface Output {
   renamedFrom?: string;
   /** Those that it defines or adds. */
   columns?: { name: string; type?: string }[];
+}
+
+/** A table or view that is the same as another was. */
+export interface Move {
+  how: "rename" | "clone" | "swap";
+  from: string;
+  to: string;
+  /** So are the others of its schema. */
+  withPlace?: boolean;
 }
 
 /** What a query does to datasets, if it succeeds. */
@@ -27,6 +36,10 @@ export interface Work {
   writes: boolean;
   /** It makes a view, or something else that the database goes on running. */
   defines: boolean;
+  /** It is a CREATE. */
+  creates: boolean;
+  /** Where that is all that it does. */
+  move?: Move;
   /** Some of its SQL could not be read. */
   isPartial: boolean;
   /** Why `sql` may lack some of what it did. */
@@ -35,11 +48,17 @@ export interface Work {
 
 const DEFINITION = /^(?:create|alter) (?:\w+ ){0,5}?(?:view|dynamic table|streaming table|task|pipe)\b/i;
 const TABLE_AFTER_KEYWORD = /\b(?:from|join|using) ((?:[\w$-]+|"[^"]+"|`[^`]+`)(?: \. (?:[\w$]+|"[^"]+"|`[^`]+`)){0,2})/gi;
-const DROPS_PLACE = /^drop (schema|database|catalog) (?:if exists )?([^;]+?)(?: cascade| restrict)?$/i;
 const DATED_SHARD = /_(?:19|20)\d{6}\b/g;
 const LONGEST_SUBJECT = 200;
 
-export function workOf(query: Query, script: Script, dialect: string | undefined, known: KnownTables): Work {
+/** `alsoDropped` are the tables of a schema that it drops. */
+export function workOf(
+  query: Query,
+  script: Script,
+  dialect: string | undefined,
+  known: KnownTables,
+  alsoDropped: readonly string[],
+): Work {
   const { own, place, effects } = script;
   const { reads, writes, creates, drops, empties, renames, columns } = effects;
   const isPartial = effects.isPartial || (query.text === "" && !query.destination);
@@ -70,7 +89,7 @@ export function workOf(query: Query, script: Script, dialect: string | undefined
     else outputs.delete(placed(name));
   }
   for (const [from, to] of renames) note(to, { lifecycle: "RENAME", renamedFrom: placed(from) });
-  for (const name of tablesOfDropped(own.id, dialect, place.database, known)) note(name, { lifecycle: "DROP" });
+  for (const name of alsoDropped) note(name, { lifecycle: "DROP" });
   if (own.verb === "undrop") for (const name of sqlEffects(own.id.slice("un".length), dialect).drops) note(name);
   if (query.destination && writes.length === 0) note(query.destination);
 
@@ -80,6 +99,7 @@ export function workOf(query: Query, script: Script, dialect: string | undefined
   const tables = [...outputs.keys(), ...inputs].map((name) => known.idOf(name));
   const digest = sha256Hex(`${script.id.toLowerCase()}\n${tables.join("\n")}`.replace(DATED_SHARD, "_*")).slice(0, 12);
   const subject = tables[0]?.replace(DATED_SHARD, "_*").slice(0, LONGEST_SUBJECT);
+  const [only] = outputs.size === 1 ? outputs.values() : [];
   return {
     job: [own.verb.slice(0, 20) || "load", subject, digest].filter(Boolean).join("."),
     sql: query.text && preludeFor(whole, dialect) + script.sql(blanks),
@@ -87,21 +107,14 @@ export function workOf(query: Query, script: Script, dialect: string | undefined
     outputs: [...outputs.values()],
     writes: outputs.size + writes.length > 0,
     defines,
+    creates: own.verb === "create",
+    move: only?.renamedFrom ? { how: "rename", from: only.renamedFrom, to: only.name } : undefined,
     isPartial,
     shortfall: query.isTruncated
       ? "the history has only the start of its text"
       : (query.shortfall ??
         (script.hasLostSteps && "its session's temporary tables were filled by too many statements to follow")),
   };
-}
-
-/** The tables that go with a schema or a database. */
-function tablesOfDropped(shape: string, dialect: string | undefined, database: string | undefined, known: KnownTables): string[] {
-  const [, kind = "", spelled] = DROPS_PLACE.exec(shape) ?? [];
-  if (!spelled) return [];
-  const name = spelled.replace(/[ "`]/g, "");
-  const isSchema = /^schema$/i.test(kind) || (/^database$/i.test(kind) && dialect === "databricks");
-  return known.within(isSchema && !name.includes(".") ? tableName([database, name]) : name);
 }
 
 /** For SQL that cannot be read. `shape` has a blank between all tokens. */

@@ -10,7 +10,7 @@ import { NO_OUTPUT } from "../../../model/records.js";
 import type { SqlFinding } from "../../../sql-lineage/types.js";
 import { isArchived } from "../../catalog/kinds.js";
 import { isDbtJob } from "../../changes/dbt-jobs.js";
-import { type ColumnsOf, newRefusals } from "../refused-readers.js";
+import { type ColumnsOf, newRefusals } from "../../impact/refusals.js";
 import type { Binder, ShapeOf } from "./binder.js";
 import type { Build } from "./build.js";
 import type { MergedProject, Table } from "./merged-project.js";

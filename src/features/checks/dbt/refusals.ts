@@ -90,6 +90,13 @@ class NodeReview {
       ...(input.unknownSettings ?? []).map((setting) =>
         this.#note(`${this.#name} has ${setting}, which is not dbt's, the project's or a package's.`, { rule: "SETTING" }),
       ),
+      ...(input.clashingSettings?.length
+        ? [
+            this.#note(`${this.#name} has ${input.clashingSettings.join(" and ")}, which dbt refuses together.`, {
+              rule: "SETTING",
+            }),
+          ]
+        : []),
       ...(input.missingInputs ?? []).map((name) =>
         this.#note(`${this.#name} gives no rows for ${name}, which its model reads.`, { rule: "MISSING_TABLE" }),
       ),
@@ -149,6 +156,11 @@ class NodeReview {
       ...(isTable ? names.filter((name) => SYSTEM_COLUMN.test(name)) : []).map((name) =>
         finding("DUPLICATE_NAME", name, `Every table in PostgreSQL has a column ${name} already.`),
       ),
+      ...(this.#project.dialect === "postgres" && this.#node.table ? (selected?.columns ?? []) : [])
+        .filter(({ type }) => type === "record")
+        .map(({ name }) =>
+          finding("TYPE_MISMATCH", name, `${name} holds records, which no table or view can. Cast it, as with to_jsonb.`),
+        ),
       ...repeated.map((name) => finding("DUPLICATE_NAME", name, `Two columns are named ${name}.`)),
       ...(isWrapped && word ? [finding("SYNTAX", word, `It must be a query, and begins with ${word}.`)] : []),
       ...(isWrapped && template.endsWith(";")
