@@ -122,6 +122,33 @@ describe.skipIf(!(await hasPostgres()))("other people's rows", () => {
     expect([tasks["public.calls"], tasks["public.parcels"]]).toEqual(["SHARED_ROWS", undefined]);
   });
 
+  test("ids in lists and with decimals, numbers in numeric columns and an address in a longer word are not passed over", async () => {
+    await shop.sql(`INSERT INTO customers VALUES (12, 'bo@example.com', '+49 30 5550112', 'Bo'), (13, 'jo_bo@example.com', NULL, 'Jo');
+      CREATE TABLE segments AS SELECT ARRAY[8, 12] AS customer_ids;
+      CREATE TABLE batches AS SELECT '[12, 9]'::jsonb AS "vipCustomerIds";
+      CREATE TABLE baskets AS SELECT ARRAY[12] AS product_ids, ARRAY[112, 8] AS customer_ids;
+      CREATE TABLE exports AS SELECT 'out/invoice_bo@example.com' AS path;
+      CREATE TABLE mentions AS SELECT 'ask jo_bo@example.com, jimbo@example.com or bo@example.com.au' AS note;
+      CREATE TABLE statements AS SELECT $$WHERE a = N'bo@example.com'$$ AS text;
+      CREATE TABLE dials AS SELECT 49305550112 AS dialled;
+      CREATE TABLE texted AS SELECT unnest('{49305550112,49305550113}'::int8[]) AS phone;
+      CREATE TABLE decimals AS SELECT id::numeric(10, 2)::text AS who FROM customers WHERE id > 10`);
+    const sql = "CREATE TABLE decimals AS SELECT id::numeric(10, 2)::text AS who FROM customers";
+    await deliver(server, [[runEvent("decimals", [table("customers")], [table("decimals")], { sql })]]);
+    const before = await contents(shop);
+    const { tasks } = await erase("public.customers.id", "12", "--target", shop.url, "--execute");
+    const after = await contents(shop);
+    expect(without(before, after)).toEqual({
+      customers: [expect.objectContaining({ id: 12 })],
+      statements: before.statements,
+      texted: [before.texted[0]],
+      decimals: [{ who: "12.00" }],
+    });
+    expect(after.statements).toEqual([{ text: expect.stringMatching(/N'erased-\w+'$/) }]);
+    for (const name of ["segments", "batches", "exports", "dials"]) expect(tasks[`public.${name}`], name).toBe("SHARED_ROWS");
+    expect([tasks["public.baskets"], tasks["public.mentions"]]).toEqual([undefined, undefined]);
+  });
+
   test("a shared address finds no row, and a phone none that has a housemate's address", async () => {
     const before = await contents(shop);
     await erase("public.customers.id", "9", "--target", shop.url, "--execute");

@@ -44,10 +44,18 @@ describe("literals", () => {
     "Bad int64 value: «Ann»",
     "Malformed CSV record: «1,Ann,Berlin»\n  at Parser.convert",
     "Fehler bei «„Ann“» in Zeile 3",
+    "unknown variant «`Ann`», expected one of `a`, `b`",
+    "Invalid value: «`Ann Lee`» for column `full name`; «`Bo`» is not a valid date",
+    "Table not found `shop`.`orders` in `a` = `b` AND id = `o`.`id`. Run `dbt build`.",
+    "relation &quot;orders&quot; isn&#39;t there",
     "No account «DE89370400440532013000» is known",
   ])("in prose: %s", (marked) => {
     const [text, hidden] = sides(marked);
     expect(hideInProse(text)).toBe(hidden);
+  });
+
+  test.each(["&quot;", "&#39;", "&#039;", "&#x27;", "&apos;", "&amp;quot;", "%27"])("between the escaped quotes %s", (quote) => {
+    expect(hideInProse(`Bad name ${quote}Ann Lee${quote} in row 3`)).toBe("Bad name '<hidden>' in row 3");
   });
 
   test("in expressions that were cut short", () => {
@@ -109,4 +117,9 @@ test("the trail names the dbt project that was checked, and holds none of its SQ
   expect(lines).toEqual([
     ["READ", "readLiterals", { in: ["Finding.message"], asked: [{ checkDbtProject: { project: { name: "shop" } } }] }],
   ]);
+});
+
+test("a list of brokers fits a pattern only by the broker that it is known by", () => {
+  const fits = (namespace) => matchesDataset(["kafka://team-*:9092/*"], { namespace, name: "orders" });
+  expect(["kafka://team-b:9092,team-a:9092", "kafka://team-a:9092,prod:9092"].map(fits)).toEqual([true, false]);
 });

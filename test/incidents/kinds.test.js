@@ -1,7 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { changesOf } from "../../src/features/changes/changes.js";
+import { isInRhythm } from "../../src/features/changes/volumes.js";
 import { MUTE } from "../../src/features/incidents/notes.js";
 import { dashboardsReached } from "../../src/features/incidents/reach.js";
+import { DAY } from "../../src/model/durations.js";
 import { keyOfText } from "../../src/model/hash.js";
 import { symptomId } from "../../src/model/incidents.js";
 import { contract } from "../promises/helpers.js";
@@ -196,6 +198,25 @@ describe("VOLUME", () => {
       if ((await scene.open(index + 0.1 - onDay(day))).length > 0) alarms.push(index);
     }
     expect(alarms).toEqual(expected);
+  });
+
+  test.each([
+    ["a full load 31 days after the last", { 31: 50_000 }, 52_000, false],
+    ["a full load on the first Sunday, with a reload in between", { 35: 50_000, 12: 50_000 }, 52_000, false],
+    ["a full load in mid-month", { 15: 50_000, 45: 50_000 }, 52_000, true],
+    ["a full load on a second day", { 31: 50_000, 1: 50_000 }, 52_000, true],
+    ["a load far above last month's", { 30: 50_000 }, 500_000, true],
+    ["a fall like one of a month ago", { 30: 10 }, 10, true],
+    ["a weekly full load on the wrong day", { 3: 50_000, 10: 50_000, 17: 50_000, 24: 50_000, 31: 50_000 }, 50_000, true],
+  ])("%s is judged by the month before", (_, byDaysAgo, rowCount, isJump) => {
+    const earlier = Array.from({ length: 60 }, (_, day) => ({ at: day * DAY, rowCount: byDaysAgo[60 - day] ?? 1000 }));
+    expect(isInRhythm(earlier, { at: 60 * DAY, rowCount })).toBe(!isJump);
+  });
+
+  test("a monthly full load is none", async () => {
+    const scene = await begin();
+    load(scene, [50_000, ...new Array(29).fill(1000), 52_000]);
+    expect(await scene.open()).toEqual([]);
   });
 
   test.each([

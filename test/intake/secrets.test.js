@@ -89,6 +89,21 @@ const TEXTS = [
   "Authorization: SharedKey shop:§",
   'ConvertTo-SecureString "§" -AsPlainText',
   "zip -P § a.zip a.csv",
+  "bad line: db.example.com:5432:shop:etl:§",
+  "*:*:*:etl:§\nlocalhost:5439:*:bi:§",
+  "echo 'db:7001:shop:etl:§' >> ~/.pgpass",
+  String.raw`net use Z: \\files\drop § /user:SHOP\etl`,
+  String.raw`NET USE "\\files\my drop" /user:etl /persistent:no "§" && dir`,
+  "net user etl § /add",
+  "isql-fb -u etl -pas § shop.fdb",
+  "isql-fb shop.fdb -p §",
+  "gbak -b -user etl -pa § shop.fdb shop.fbk",
+  "['gfix', '-PAS', '§', 'shop.fdb']",
+  "echo '§' | sudo chpasswd",
+  String.raw`printf '%s:%s\n' etl § | /usr/sbin/chpasswd`,
+  "echo § | passwd --stdin etl",
+  'chpasswd <<< "etl:§"',
+  "chpasswd <<EOF\netl:§\nbi:§\nEOF",
 ];
 
 const STATEMENTS = [
@@ -153,6 +168,8 @@ const CONNECTIONS = [
 
 const HARMLESS = [
   { namespace: "team/etl@prod" },
+  { name: "cart:*:items:open:v2", message: "No token for arn:aws:glue:*:1:table:a at 10:15:30:12:5 in db:5432:shop" },
+  { message: String.raw`net use Z: \\files\drop /persistent:no && isql-fb -pag 20; net user growth fell` },
   { message: "Login failed, request id: aB3dE5fG7hJ9, in OAuth2Token3xProvider.get: not authorized for OrdersV2Stage1" },
   { message: 'df.select("password", "email"); pool.connect("shop", "orders_v2")' },
   { query: "SELECT id FROM t WHERE kind IN ('password', 'magic_link', 'token', 'oauth2')" },

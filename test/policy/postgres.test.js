@@ -250,7 +250,11 @@ describe.skipIf(!(await hasPostgres()))("the policy in PostgreSQL", () => {
       ALTER TABLE orders ADD note text DEFAULT 'secret'; CREATE TABLE by_hand AS TABLE people`);
     const roles = Object.entries(GOVERNANCE.roles).map(([name, role]) => [name, { ...role, executes: "public.leak" }]);
     await govern({ roles: Object.fromEntries(roles) });
-    const notes = [expect.stringMatching(/public.orders: note/), expect.stringMatching(/public.by_hand/)];
+    const notes = [
+      expect.stringMatching(/public.orders: note/),
+      expect.stringMatching(/public.by_hand/),
+      expect.stringMatching(/protected tables: public.leak\./),
+    ];
     expect(await plan()).toMatchObject({ steps: [], open: [], notes });
     expect(await leaks()).toEqual([]);
   });
@@ -309,6 +313,40 @@ describe.skipIf(!(await hasPostgres()))("the policy in PostgreSQL", () => {
         expect(await query(seen)).toEqual([{ email: "***@a.example", card: "****4444", pay: null }]);
       }),
     );
+  });
+
+  test("what a job makes with a function that reads a protected table is withheld, in its copies too, until it is reviewed", async () => {
+    const address = "CREATE FUNCTION address(int8) RETURNS text LANGUAGE sql AS $$ SELECT email FROM people WHERE id = $1 $$";
+    const jobs = {
+      letters: [
+        "orders",
+        'WITH o AS (SELECT public."contact"(person) AS c, amount FROM orders) SELECT upper(c) AS sent_to, taxed(amount) AS due FROM o',
+      ],
+      archive: ["letters", "SELECT * FROM letters"],
+      traced: ["orders people", "SELECT address(amount / 10) AS sent_to FROM orders", `${address};`],
+    };
+    await postgres.sql(`${address};
+      CREATE FUNCTION contact(int8) RETURNS text LANGUAGE plpgsql AS 'BEGIN RETURN lower(address($1)); END';
+      CREATE FUNCTION taxed(int) RETURNS int8 LANGUAGE sql AS 'SELECT $1 + count(*) FROM rates'`);
+    const s = Object.assign(server.stage(), { namespace: postgres.namespace });
+    for (const [index, [name, [inputs, select, definitions = ""]]] of Object.entries(jobs).entries()) {
+      const sql = `CREATE TABLE ${name} AS ${select}`;
+      await postgres.sql(sql);
+      s.run(name, { at: time(3 + index), sql: definitions + sql, inputs: inputs.split(" "), outputs: [name] });
+    }
+    await deliver(s);
+    const roles = { analyst: { reads: Object.keys(jobs) } };
+    const masks = [GOVERNANCE.masks[0]].map(({ except: _, ...mask }) => mask);
+    await govern({ roles, masks });
+    const notes = (await apply()).notes.join("\n");
+    expect(notes).toMatch(/in public.archive \(sent_to\): .*function.* See .*letters.sent_to/);
+    expect(notes).toContain("protected tables: public.address, public.contact.");
+    expect(await as("analyst", "SELECT * FROM archive ORDER BY 1 LIMIT 1")).toEqual([{ due: "5" }]);
+    expect(await as("analyst", "SELECT * FROM traced")).toContainEqual({ sent_to: "***@a.example" });
+
+    await govern({ roles, masks, reviewed: [{ columns: ["letters.sent_to"], because: "They may know." }] });
+    await apply();
+    expect(await as("analyst", "SELECT sent_to FROM archive")).toContainEqual({ sent_to: "ANN@A.EXAMPLE" });
   });
 
   test("nothing is enforced from a policy that is unavailable, for another host, or for a reserved name", async () => {

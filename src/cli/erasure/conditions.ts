@@ -61,16 +61,17 @@ export class Conditions {
     const anyOf = (cell: string, all: readonly string[], type = "text"): string =>
       `${cell} = ANY(${this.parameter([...new Set(all)], `${type}[]`)})`;
     const column = identifier(key.column);
+    const numbers = isContact(kind) ? values.map((value) => normalValue(kind, value)) : values;
     if (/^int[248]$/.test(base))
       return anyOf(
         column,
-        values.filter((value) => /^-?\d+$/.test(value) && BigInt.asIntN(64, BigInt(value)) === BigInt(value)),
+        numbers.filter((value) => /^-?\d+$/.test(value) && BigInt.asIntN(64, BigInt(value)) === BigInt(value)),
         "int8",
       );
     if (category === "N" && base !== "money")
       return anyOf(
         `${column}::text::numeric`,
-        values.filter((value) => /^-?\d+(?:\.\d+)?$/.test(value)),
+        numbers.filter((value) => /^-?\d+(?:\.\d+)?$/.test(value)),
         "numeric",
       );
     if (base === "uuid")

@@ -8,8 +8,8 @@ import { type Database, withDatabase } from "../postgres/connect.js";
 import { Person } from "./person.js";
 import { datasetNameOf, liveTableOf, readTarget, type Target } from "./relations.js";
 import { Search } from "./search.js";
-import { type Located, type Table, tablesOf } from "./tables.js";
-import { addNamesakes, adoptTwins } from "./twins.js";
+import { columnIn, type Located, type Table, tablesOf } from "./tables.js";
+import { addListsOfKeys, addNamesakes, adoptTwins } from "./twins.js";
 import { canIdentify, Values } from "./values.js";
 
 export interface Question extends AssetOptions {
@@ -81,7 +81,11 @@ export async function withInquiry<Result>(
       values = valuesOf(map, value, of.column);
       const tables = tablesOf(map.places, located);
       await adoptTwins(tables, map.identifiers);
+      for (const table of tables)
+        for (const key of table.columns)
+          if (key.gives && columnIn(table, key.column)?.category === "N") values.numeric.add(key.identifier);
       addNamesakes(tables, map.identifiers);
+      addListsOfKeys(tables, map.identifiers);
       const person = new Person(tables, values);
       await person.identify();
       return await work({ of, map, targets, located, tables, values, person, search: new Search(tables, values, person), about });
@@ -145,6 +149,7 @@ function valuesOf({ identifiers, isNumber }: ErasureMap, value: string, column: 
     throw new Error(
       `The value is no ${kind === "EMAIL" ? "e-mail address" : "whole number of a phone or a document"}, which ${column} holds.`,
     );
+  if (isNumber) values.numeric.add(0);
   values.add(0, [isNumber ? String(BigInt(value)) : value]);
   return values;
 }

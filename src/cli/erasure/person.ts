@@ -51,9 +51,11 @@ export class Person {
       );
       const shared = await this.#ofOthers(identifier, own);
       if (shared.size > 0) this.shared.set(identifier, shared);
+      // A column of numbers drops the zeros at the start.
+      const isShared = (normal: string): boolean => shared.has(normal) || shared.has(normal.replace(/^0+/, ""));
       values.add(
         identifier,
-        own.filter((value) => !shared.has(normalValue(kind, value))),
+        own.filter((value) => !isShared(normalValue(kind, value))),
       );
     }
   }

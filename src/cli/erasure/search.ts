@@ -14,13 +14,15 @@ interface Selected extends RowRef {
   hits: boolean[];
   cells: (string | null)[];
   texts: (string | null)[];
-  hasNumber: boolean | null;
+  numbered: (boolean | null)[];
 }
 
 export const NO_ROWS: Rows = { OWN: [], LISTED: [], SHARED: [] };
 
 const mayHaveText = ({ category, base }: RelationColumn): boolean =>
   "SAC".includes(category) || /^(?:jsonb?|xml|hstore|tsvector|uuid|bytea)$/.test(base);
+
+const mayHaveLongNumber = ({ base }: RelationColumn): boolean => /^(?:int[48]|numeric|float8)$/.test(base);
 
 /** Finds a person's rows in every table. Each that is found may give the keys of further ones, as an order does for its lines. */
 export class Search {
@@ -61,40 +63,60 @@ export class Search {
     const keys = table.columns.filter((key) => key.use !== "HIDDEN" && !(key.use === "AMONG" && values.kindOf(key) === "ROW"));
     const withText = table.relation.columns.filter(mayHaveText).map(({ name }) => name);
     const swept = marks ? withText : [];
-    const unkeyed = numbers ? withText.filter((name) => !keys.some(({ column, path }) => column === name && !path)) : [];
-    if (!table.relation.isPopulated || keys.length + swept.length + unkeyed.length === 0) return [];
+    const isUnkeyed = (name: string): boolean => !keys.some(({ column, path }) => column === name && !path);
+    const unkeyed = numbers ? withText.filter(isUnkeyed) : [];
+    const digits = values.longNumbers.filter((value) => /^\d+$/.test(value));
+    const withNumber = table.relation.columns.filter(mayHaveLongNumber).map(({ name }) => name);
+    const numeric = digits.length > 0 ? withNumber.filter(isUnkeyed) : [];
+    const numbered = [...unkeyed, ...numeric];
+    if (!table.relation.isPopulated || keys.length + swept.length + numbered.length === 0) return [];
     const where = new Conditions(table, values);
     const pattern = swept.length > 0 && where.parameter(marks?.sql, "text");
     const tests = keys.map((key) => where.finds(key));
     const matching = (names: readonly string[], parameter: string | false): string[] =>
       names.map((name) => `${identifier(name)}::text COLLATE "default" ~* ${parameter}`);
     const markTests = matching(swept, pattern);
-    const hasNumber = matching(unkeyed, unkeyed.length > 0 && where.parameter(numbers, "text")).join(" OR ") || "false";
+    const numberTests = [
+      ...matching(unkeyed, unkeyed.length > 0 && where.parameter(numbers, "text")),
+      ...numeric.map((name) => `${identifier(name)} = ANY(${where.parameter(digits, "numeric[]")})`),
+    ];
     const selected = await table.target.database.query<Selected>(
-      `SELECT tableoid, ctid::text, ARRAY[${tests}]::boolean[] AS hits, ${hasNumber} AS "hasNumber",
+      `SELECT tableoid, ctid::text, ARRAY[${tests}]::boolean[] AS hits, ARRAY[${numberTests}]::boolean[] AS numbered,
          ARRAY[${keys.map((key) => `${where.cell(key)} COLLATE "default"`)}]::text[] AS cells,
          ARRAY[${swept.map((name, index) => `CASE WHEN ${markTests[index]} THEN ${identifier(name)}::text COLLATE "default" END`)}]::text[] AS texts
-       FROM ${fromOf(table)} WHERE ${[...tests, ...markTests, hasNumber].join(" OR ")}`,
+       FROM ${fromOf(table)} WHERE ${[...tests, ...markTests, ...numberTests].join(" OR ")}`,
       where.parameters,
     );
-    return selected.flatMap(({ tableoid, ctid, hits, cells, texts, hasNumber: isNumbered }) => {
+    // In a column of addresses, a longer one is somebody else's.
+    const isOfAddresses = (name: string): boolean =>
+      keys.some((key) => key.column === name && !key.path && values.kindOf(key) === "EMAIL");
+    const lookalikes = selected.map(({ texts }) =>
+      swept.map((name, index) => (texts[index] && !isOfAddresses(name) ? values.lookalikesIn(texts[index]) : [])),
+    );
+    const ofOthers = await this.#othersAmong(lookalikes.flat(2));
+    return selected.flatMap(({ tableoid, ctid, hits, cells, texts, numbered: hasNumber }, row) => {
       const marked = swept.flatMap((name, index) => {
         const text = texts[index];
         return text && marks && text.search(marks.text) >= 0 ? [[name, text] as const] : [];
       });
-      if (!hits.includes(true) && marked.length === 0 && !isNumbered) return [];
+      const doubtful = [
+        ...numbered.filter((_, index) => hasNumber[index]),
+        ...swept.filter((_, index) => lookalikes[row]?.[index]?.some((address) => !ofOthers.has(address))),
+      ];
+      if (!hits.includes(true) && marked.length + doubtful.length === 0) return [];
       const found = keys.map((key, index) => ({ key, value: cells[index] ?? null, isTheirs: hits[index] === true }));
-      return { tableoid, ctid, cells: found, marked: new Map(marked) };
+      return { tableoid, ctid, cells: found, marked: new Map(marked), doubtful };
     });
+  }
+
+  #othersAmong(addresses: readonly string[]): Promise<Set<string>> {
+    const emails = this.#values.identifiers.findIndex(({ kind }) => kind === "EMAIL");
+    return this.#person.othersAmong(emails, [...new Set(addresses)]);
   }
 
   async #judged(table: Table, rows: readonly Row[]): Promise<Rows> {
     const values = this.#values;
-    const addresses = new Set(rows.flatMap((row) => otherAddressesIn(row, values)));
-    const ofOthers = await this.#person.othersAmong(
-      values.identifiers.findIndex(({ kind }) => kind === "EMAIL"),
-      [...addresses],
-    );
+    const ofOthers = await this.#othersAmong(rows.flatMap((row) => otherAddressesIn(row, values)));
     const judged: Rows = { OWN: [], LISTED: [], SHARED: [] };
     for (const row of rows) judged[verdictOn(row, table, values, ofOthers)].push(row);
     return judged;

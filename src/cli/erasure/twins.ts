@@ -1,5 +1,6 @@
 import { isNamedAsKey } from "../../model/column-hints.js";
 import type { Identifier, KeyColumn } from "../../model/erasure-map.js";
+import { nameParts } from "../../model/words.js";
 import { identifier } from "../postgres/quote.js";
 import { columnIn, columnsFor, fromOf, type Table } from "./tables.js";
 
@@ -95,4 +96,25 @@ export function addNamesakes(tables: readonly Table[], identifiers: readonly Ide
         table.columns.push(...documents.map(({ name }) => ({ ...namesake, column: name, path: [column] })));
     }
   }
+}
+
+/** The same for a list of people, such as `customer_ids`, `vip_customer_id_list` or an array called `customers`. */
+export function addListsOfKeys(tables: readonly Table[], identifiers: readonly Identifier[]): void {
+  const owners = tables.flatMap(({ columns }) => columns.filter(({ owns }) => owns));
+  const people = identifiers.flatMap(({ name, kind }, index) => {
+    const keys = new Set(owners.flatMap((key) => (key.identifier === index ? nameParts(key.column).join("_") : [])));
+    return kind === "PERSON" ? { index, keys, home: name.slice(0, name.lastIndexOf(".")) } : [];
+  });
+  for (const table of tables)
+    for (const { name, category, base } of table.relation.columns) {
+      const words = nameParts(name).join("_");
+      const single = words.replace(/s?_(?:list|array|arr|json|csv)$|s$/, "");
+      const isList = category === "A" || (single !== words && (category === "S" || base.startsWith("json")));
+      if (!isList || table.columns.some(({ column }) => column === name)) continue;
+      const endings = single.split("_").map((_, index, all) => all.slice(index).join("_"));
+      const names = endings.flatMap((ending) => [ending, `${ending}_id`]).filter((one) => !isBareKey(one));
+      for (const { index, keys, home } of people)
+        if (names.some((one) => keys.has(one) || isNamedAsKey(home, one)))
+          table.columns.push({ identifier: index, column: name, use: "AMONG", steps: [] });
+    }
 }

@@ -10,11 +10,21 @@ const SHORTEST_NUMBER = 4;
 /** A shorter number turns up in any text by chance. */
 const SHORTEST_IN_TEXT = 9;
 
+/** A decimal type prints so many zeros after a whole number. */
+const SCALES = [1, 2, 3, 4, 5, 6, 8, 9, 10, 15, 16, 18];
+
+/** As in SQL's `N'…'` and Python's `b'…'`. With no closing quote, it is a name such as N'Diaye. */
+const IN_MARKED_STRING = String.raw`(?<=(?<![\p{L}\p{N}.'])(?:[nebruf]|_utf8\w{0,3})')(?=[^\s'",]{1,320}')`;
 /** `bo@example.com` is not in `jo.bo@example.com`, `o'bo@example.com` or `bo@example.com.au`. */
-const BEFORE_ADDRESS = String.raw`(?:(?<![\p{L}\p{N}._%+\-]|[\p{L}\p{N}]')|(?<=\\[nrt]|%[\da-f]{2}))`;
+const BEFORE_ADDRESS = String.raw`(?:(?<![\p{L}\p{N}._%+\-]|[\p{L}\p{N}]')|(?<=\\[nrt]|%[\da-f]{2})|${IN_MARKED_STRING})`;
 /** A file may be named for an address. No domain ends as these do. */
 const FILE_ENDING = String.raw`\.(?:csv|tsv|txt|log|jsonl?|xml|html?|eml|pdf|xlsx?|docx?|png|jpe?g|parquet|avro|gz)\b`;
 const AFTER_ADDRESS = String.raw`(?:(?![\p{L}\p{N}\-]|\.[\p{L}\p{N}])|(?=${FILE_ENDING}))`;
+
+/** Nobody can say whether `invoice_bo@example.com` and `bo@example.com-2` are about Bo. */
+const JOINED_BEFORE = /[\p{L}\p{N}._+'-]*$/u;
+const LONGEST_LOCAL_PART = 64;
+const ANOTHER_DOMAIN = /^(?:[\p{L}\p{N}]|\.(?:com?\.)?[a-z]{2}(?![\p{L}\p{N}]))/iu;
 
 const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 
@@ -40,9 +50,16 @@ export function canIdentify(kind: Identifier["kind"] | undefined, value: string)
   return isContact(kind) ? normal.length >= SHORTEST_NUMBER && /[1-9]/.test(normal) : normal !== "";
 }
 
+function withDecimals(value: string): string[] {
+  const whole = /^(-?\d+)(?:\.0+)?$/.exec(value)?.[1];
+  return whole === undefined ? [value] : [value, whole, ...SCALES.map((scale) => `${whole}.${"0".repeat(scale)}`)];
+}
+
 /** What is known of one person: their values of each identifier. It stays in the command. */
 export class Values {
   readonly identifiers: readonly Identifier[];
+  /** The identifiers that some column holds as numbers, so that `7.00` is the same as `7`. */
+  readonly numeric = new Set<number>();
   readonly #known: Set<string>[];
   #marks: { sql: string; text: RegExp } | undefined;
 
@@ -78,7 +95,9 @@ export class Values {
 
   /** As this column has them. */
   in({ identifier, steps }: KeyColumn): string[] {
-    return steps.reduce((values, { form }) => values.flatMap((value) => inForm(form, value) ?? []), this.of(identifier));
+    const isNumber = this.numeric.has(identifier) && !isContact(this.kindOf({ identifier }));
+    const own = isNumber ? [...new Set(this.of(identifier).flatMap(withDecimals))] : this.of(identifier);
+    return steps.reduce((values, { form }) => values.flatMap((value) => inForm(form, value) ?? []), own);
   }
 
   /**
@@ -99,12 +118,27 @@ export class Values {
     return this.#marks;
   }
 
+  /** Where a sign joins their address to more text: each such address, with what is joined before it. */
+  lookalikesIn(text: string): string[] {
+    const { marks } = this;
+    if (!marks) return [];
+    const rest = text.replace(marks.text, " ");
+    return [...rest.matchAll(new RegExp(marks.sql, "giu"))].flatMap(({ 0: address, index }) => {
+      const before = JOINED_BEFORE.exec(rest.slice(Math.max(0, index - LONGEST_LOCAL_PART), index))?.[0] ?? "";
+      const isAnother = /[\p{L}\p{N}]$/u.test(before) || ANOTHER_DOMAIN.test(rest.slice(index + address.length));
+      return isAnother ? [] : normalValue("EMAIL", before.replace(/^'+/, "") + address);
+    });
+  }
+
+  /** Their phone and document numbers that are too long to turn up by chance. */
+  get longNumbers(): string[] {
+    const all = CONTACTS.flatMap((kind) => (kind === "EMAIL" ? [] : this.ofKind(kind).map((value) => normalValue(kind, value))));
+    return [...new Set(all)].filter((value) => value.length >= SHORTEST_IN_TEXT);
+  }
+
   /** For SQL: their phone and document numbers, however the digits are grouped. In a text, one only may mean them. */
   get numbers(): string | undefined {
-    const all = CONTACTS.flatMap((kind) => (kind === "EMAIL" ? [] : this.ofKind(kind).map((value) => normalValue(kind, value))));
-    const spelled = [...new Set(all)].flatMap((value) =>
-      value.length < SHORTEST_IN_TEXT ? [] : [...value].join("[ ()./-]{0,2}"),
-    );
+    const spelled = this.longNumbers.map((value) => [...value].join("[ ()./-]{0,2}"));
     return spelled.length > 0 ? `(?:^|[^[:alnum:]])(?:00)?(?:${spelled.join("|")})(?:$|[^[:alnum:]])` : undefined;
   }
 

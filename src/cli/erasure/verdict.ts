@@ -10,6 +10,8 @@ export interface Row extends RowRef {
   cells: { key: KeyColumn; value: string | null; isTheirs: boolean }[];
   /** By column, the texts that have one of their marks. */
   marked: Map<string, string>;
+  /** The columns with a number or a part of a word that may be theirs. */
+  doubtful: string[];
 }
 
 /** OWN: it is the person's. LISTED: it is nobody's, and lists them. SHARED: it is somebody else's too, or may be. */
@@ -62,9 +64,10 @@ function isAboutThem(column: string, text: string, { relation, columns }: Table,
 }
 
 /** The columns of a row that still have one of the person's own identifiers. The key of an order is nobody's. */
-export function columnsShowing({ cells, marked }: Row, values: Values): string[] {
+export function columnsShowing({ cells, marked, doubtful }: Row, values: Values): string[] {
   return [
     ...cells.flatMap(({ key, isTheirs }) => (isTheirs && values.kindOf(key) !== "ROW" ? key.column : [])),
     ...marked.keys(),
+    ...doubtful,
   ];
 }

@@ -64,14 +64,18 @@ export function policyRoles(client: Client): Promise<{ roles: PolicyRole[]; noti
 }
 
 /** In the order given. Null for a dataset that the graph does not know. */
-export async function datasetPolicies(client: Client, names: readonly Name[]): Promise<(DatasetPolicy | null)[]> {
+export async function datasetPolicies(
+  client: Client,
+  names: readonly Name[],
+  functions: readonly string[] = [],
+): Promise<(DatasetPolicy | null)[]> {
   const found: (DatasetPolicy | null)[] = [];
   for (const batch of inBatches(names, DATASETS_AT_ONCE)) {
     const { of } = await askPolicy<{ of: (DatasetPolicy | null)[] }>(
       client,
-      `of(datasets: $datasets) ${DATASET_POLICY_FIELDS}`,
-      { datasets: batch },
-      "($datasets: [NameInput!]!)",
+      `of(datasets: $datasets, readingFunctions: $functions) ${DATASET_POLICY_FIELDS}`,
+      { datasets: batch, functions },
+      "($datasets: [NameInput!]!, $functions: [String!])",
     );
     found.push(...of);
   }

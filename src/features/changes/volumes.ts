@@ -24,6 +24,10 @@ export const VOLUMES_FOR_RHYTHM = 2100;
 const CYCLES_COMPARED = 4;
 const FIRST_SATURDAY = 2 * DAY;
 const BUSIEST_WEEKEND = 5;
+/** From one first working day to the next, or from one first Sunday to the next. */
+const [SHORTEST_MONTH, LONGEST_MONTH] = [25.5 * DAY, 35.5 * DAY];
+const LONGEST_MONTHLY_LOAD = 4 * DAY;
+const RARE = 0.1;
 
 export function volumeOf(order: string, { role, state, rowCount }: Touch): Written | undefined {
   return role === "write" && state === "COMPLETED" && rowCount !== undefined ? { at: timeOf(order), rowCount } : undefined;
@@ -42,6 +46,7 @@ export function departsFrom(earlier: readonly Written[], rowCount: number): numb
 /** A small Sunday is no jump where Sundays are small, and nor is a quiet night for a job that runs every hour. */
 export function isInRhythm(earlier: readonly Written[], { at, rowCount }: Written): boolean {
   const recent = earlier.slice(-VOLUMES_FOR_RHYTHM);
+  if (isMonthlyLoad(recent, { at, rowCount })) return true;
   const runsAllDay = at - (recent.at(-VOLUMES_COMPARED)?.at ?? -Infinity) < VOLUMES_COMPARED * 12 * HOUR;
   return (runsAllDay ? [WEEK, DAY] : [WEEK]).some((cycle) => {
     const peers = new Map<number, { off: Micros; rowCount: number }>();
@@ -54,6 +59,16 @@ export function isInRhythm(earlier: readonly Written[], { at, rowCount }: Writte
     const alike = [...peers.values()].filter((peer) => isAlike(rowCount, peer.rowCount));
     return alike.length > 0 && alike.length >= peers.size / 2;
   });
+}
+
+/** A rise like one of a month before, and for no longer than that. A fall is not excused, since last month's may have been a fault. */
+function isMonthlyLoad(earlier: readonly Written[], { at, rowCount }: Written): boolean {
+  const alike = earlier.filter((one) => at - one.at < LONGEST_MONTH && isAlike(rowCount, one.rowCount));
+  const peers = alike.filter((one) => at - one.at > SHORTEST_MONTH);
+  if (peers.length === 0 || (peers.at(-1)?.at ?? 0) - (peers[0]?.at ?? 0) > LONGEST_MONTHLY_LOAD) return false;
+  const since = earlier.filter((one) => at - one.at <= SHORTEST_MONTH).map((one) => one.rowCount);
+  const lately = alike.filter((one) => at - one.at <= LONGEST_MONTHLY_LOAD).length;
+  return rowCount > median(since) && lately < peers.length && alike.length - peers.length - lately < since.length * RARE;
 }
 
 /**

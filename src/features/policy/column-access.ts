@@ -88,6 +88,7 @@ const WITHHELD_BECAUSE: Record<WithholdReason, string> = {
   NOT_READ: "the role does not read this dataset",
   CLEARANCE: "its sensitivity is above the role's clearance",
   BEHIND_GAP: 'it lies behind a gap in column lineage. Tag what it holds, and list it under "reviewed"',
+  BEHIND_FUNCTION: 'it is made with a function that may read a protected table. Tag what it holds, and list it under "reviewed"',
   UNKNOWN_ORIGIN: 'nothing says where its rows came from. Tag what it holds, or list it under "reviewed"',
   TAGGED_AS_A_WHOLE: 'a dataset has a masked tag and none of its columns has. Tag those, or list it under "reviewed"',
   ROW_FILTER: 'it comes from filtered rows without the column to filter by. Give it a filter, or list it under "unfiltered"',

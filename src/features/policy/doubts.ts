@@ -9,11 +9,12 @@ import { ALWAYS } from "../held-rows/crossings.js";
 import { type Promises, targetsOf } from "../promises/resolve.js";
 import { fits, tagsOfAsset } from "../tags/tags.js";
 import { type Ancestry, topColumnsOf } from "./ancestry.js";
+import { madeWith } from "./calls.js";
 import { type MaskRule, ruleFor } from "./masks.js";
 
 /** Why a column may hold more than its tags say. */
 export interface Doubt {
-  reason: "BEHIND_GAP" | "UNKNOWN_ORIGIN" | "TAGGED_AS_A_WHOLE";
+  reason: "BEHIND_GAP" | "BEHIND_FUNCTION" | "UNKNOWN_ORIGIN" | "TAGGED_AS_A_WHOLE";
   /** Where a decision would end it. */
   origin: Asset;
   /** The one that would mask it, if the tag were on the column. */
@@ -27,13 +28,18 @@ export function reviewTest(promises: Promises): (column: Asset) => boolean {
 }
 
 /** By `placeOf` each column, nearest first. A doubt goes where a tag would, and ends at what is `reviewed`. */
-export async function doubtsIn(reading: Reading, ancestry: Ancestry, promises: Promises): Promise<Map<string, Doubt[]>> {
+export async function doubtsIn(
+  reading: Reading,
+  ancestry: Ancestry,
+  promises: Promises,
+  functions: ReadonlySet<string> = new Set(),
+): Promise<Map<string, Doubt[]>> {
   const { masks } = promises.governance;
   const isReviewed = reviewTest(promises);
   const startsIn = async (dataset: Dataset): Promise<Start<Doubt>[]> => {
     const origin = assetOf(dataset);
     const [gaps, isUnknown, rules] = await Promise.all([
-      gapsIn(ancestry, dataset),
+      gapsIn(reading, ancestry, dataset, functions),
       isOnlyObserved(reading, ancestry, dataset),
       unplacedRules(reading, ancestry, dataset, masks),
     ]);
@@ -48,11 +54,22 @@ export async function doubtsIn(reading: Reading, ancestry: Ancestry, promises: P
   return new Map([...found].map(([place, arrivals]) => [place, arrivals.map(({ load }) => load)]));
 }
 
-async function gapsIn(ancestry: Ancestry, { key }: Dataset): Promise<Start<Doubt>[]> {
+async function gapsIn(
+  reading: Reading,
+  ancestry: Ancestry,
+  { key }: Dataset,
+  functions: ReadonlySet<string>,
+): Promise<Start<Doubt>[]> {
   const starts = (await ancestry.graph.into(key)).map(async (passage) => {
-    const behind = ancestry.columnsOf(key).filter((asset) => gapsAbove(passage.lineage, asset, false).length > 0);
-    const span = behind.length > 0 ? await ancestry.graph.cross(passage, ALWAYS) : undefined;
-    return span ? behind.map((asset): Start<Doubt> => ({ asset, load: { reason: "BEHIND_GAP", origin: asset }, span })) : [];
+    const columns = ancestry.columnsOf(key);
+    const behind = columns.filter((asset) => gapsAbove(passage.lineage, asset, false).length > 0);
+    const made = await madeWith(reading, passage, columns, functions);
+    const doubts = [
+      ...behind.map((origin): Doubt => ({ reason: "BEHIND_GAP", origin })),
+      ...made.map((origin): Doubt => ({ reason: "BEHIND_FUNCTION", origin })),
+    ];
+    const span = doubts.length > 0 ? await ancestry.graph.cross(passage, ALWAYS) : undefined;
+    return span ? doubts.map((load): Start<Doubt> => ({ asset: load.origin, load, span })) : [];
   });
   return (await Promise.all(starts)).flat();
 }

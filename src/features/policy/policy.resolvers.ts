@@ -48,11 +48,13 @@ export const policyResolvers: Resolvers = {
     unavailable: (reading) => whyUnavailable(reading),
     roles: async (reading) => (reading.veil ? [] : (await promisesOf(reading)).governance.roles),
     notices: (reading) => (reading.veil ? [] : policyNotices(reading)),
-    async of(reading, { datasets }) {
+    async of(reading, { datasets, readingFunctions }, context) {
+      const functions = new Set(readingFunctions?.map((name) => name.toLowerCase()));
+      if (functions.size > 0) context.requireWholeSight("READER", "A function can be called by any job");
       requireBetween("The number of datasets", datasets.length, 0, MOST_DATASETS);
       const found = await Promise.all(datasets.map((name) => findDataset(reading, name)));
       const known = found.filter((dataset): dataset is Dataset => dataset !== undefined && isPresent(assetOf(dataset)));
-      const policies = new Map((await policyOf(reading, known)).map((policy) => [policy.dataset.key, policy]));
+      const policies = new Map((await policyOf(reading, known, functions)).map((policy) => [policy.dataset.key, policy]));
       return found.map((dataset) => dataset && policies.get(dataset.key));
     },
     async datasets(reading, { namespace, ...page }) {

@@ -13,6 +13,7 @@ import { isPresent } from "../tags/labels.js";
 import type { Sought } from "../tags/sieve.js";
 import { tagsOfAsset } from "../tags/tags.js";
 import { Ancestry, topColumnsOf } from "./ancestry.js";
+import { isBuiltWith } from "./calls.js";
 import {
   type Circumstances,
   type ColumnAccess,
@@ -54,16 +55,21 @@ export async function whyUnavailable(reading: Reading): Promise<string | undefin
  * What each role gets of these datasets, in their order. It is worked out on the whole graph, so ask for many at once, and show a
  * limited reader an `origin`, a `tag` or a role only as policy.resolvers.ts does.
  */
-export async function policyOf(reading: Reading, datasets: readonly { key: Key }[]): Promise<DatasetPolicy[]> {
-  return decidePolicy(wholeOf(reading), datasets, (await whyUnavailable(reading)) === undefined);
+export async function policyOf(
+  reading: Reading,
+  datasets: readonly { key: Key }[],
+  functions?: ReadonlySet<string>,
+): Promise<DatasetPolicy[]> {
+  return decidePolicy(wholeOf(reading), datasets, (await whyUnavailable(reading)) === undefined, undefined, functions);
 }
 
-/** With `places`, by `placeOf`, it may leave the other columns out. */
+/** With `places`, by `placeOf`, it may leave the other columns out. `functions`, in lower case, may read protected tables. */
 export async function decidePolicy(
   whole: Reading,
   asked: readonly { key: Key }[],
   isAvailable: boolean,
   places?: ReadonlySet<string>,
+  functions?: ReadonlySet<string>,
 ): Promise<DatasetPolicy[]> {
   const [promises, grants, datasets] = await Promise.all([
     promisesOf(whole),
@@ -79,10 +85,11 @@ export async function decidePolicy(
     isSought: (tag) => ruleFor(masks, [tag]) !== undefined,
     unknowns: true,
     datasets: new Set(filtered.flat(2).map(({ dataset }) => dataset.key)),
+    isAlsoSought: functions?.size ? (key) => isBuiltWith(whole, key, functions) : undefined,
   };
   const ancestry = await Ancestry.of(whole, datasets, { isAsked, sought });
   const [factsOf, levels, roles] = await Promise.all([
-    columnFactsIn(whole, ancestry, promises),
+    columnFactsIn(whole, ancestry, promises, functions),
     Promise.all(datasets.map((dataset) => levelOfDataset(whole, dataset))),
     Promise.all(
       rules.map(async (rule, index) => ({
@@ -120,12 +127,13 @@ async function columnFactsIn(
   whole: Reading,
   ancestry: Ancestry,
   promises: Promises,
+  functions: ReadonlySet<string> | undefined,
 ): Promise<(dataset: Dataset) => ColumnFacts[]> {
   const found = await Promise.all(ancestry.roots.map((asset) => tagsOfAsset(whole, asset)));
   const tags = groupedBy([...new Set(found.flat())], ({ asset }) => placeOf(asset));
   const [needs, doubts] = await Promise.all([
     maskNeedsIn(whole, ancestry, promises.governance.masks, tags),
-    doubtsIn(whole, ancestry, promises),
+    doubtsIn(whole, ancestry, promises, functions),
   ]);
   const isReviewed = reviewTest(promises);
   return (dataset) =>

@@ -16,6 +16,8 @@ export interface Sought {
   /** Gaps, and sources that are known only from a catalog or a query history. */
   unknowns: boolean;
   datasets?: ReadonlySet<Key>;
+  /** For datasets that cannot be listed beforehand. */
+  isAlsoSought?(dataset: Key): Promise<boolean>;
 }
 
 /** A source that a walk could go on to. */
@@ -128,9 +130,10 @@ export class Sieve {
 
   async #read(tables: readonly Table[]): Promise<void> {
     const reading = this.#reading;
-    const { unknowns, datasets } = this.#sought;
+    const { unknowns, datasets, isAlsoSought } = this.#sought;
     const keys = tables.map(({ key }) => key);
     const [all, promised] = await Promise.all([FEEDS.getAll(reading, keys), taggedByContracts(reading)]);
+    const alsoSought = isAlsoSought ? await Promise.all(keys.map(isAlsoSought)) : [];
     const lineages = [...new Set(all.flatMap((feeds) => feeds.lineages))];
     const wirings = new Map((await WIRINGS.getAll(reading, lineages)).map((wiring, index) => [lineages[index], wiring]));
     const inContracts = [...promised.values()];
@@ -139,7 +142,8 @@ export class Sieve {
       const found = own.map((key) => wirings.get(key) as Wiring);
       table.wirings = found.map((wiring) => ({ wiring, sources: wiring.sources.map((key) => this.#tableAt(key)) }));
       const isUnknown = unknowns && (isObserved || found.some(({ hasGaps }) => hasGaps));
-      if (isUnknown || datasets?.has(table.key) || found.some(({ copiesAll }) => copiesAll)) table.starts = "all";
+      if (isUnknown || alsoSought[index] || datasets?.has(table.key) || found.some(({ copiesAll }) => copiesAll))
+        table.starts = "all";
       return !table.starts && (mayBeTagged || inContracts.some((some) => some.has(table.key)));
     });
     await Promise.all(tagged.map((table) => this.#readTags(table)));

@@ -19,7 +19,8 @@ interface Program {
 const KINDS: [names: string, program: Program][] = [
   ["mysql mysqldump mysqlimport mysqlsh mariadb mariadb-dump 7z 7za unrar", { joinedFlag: "-p" }],
   ["mysqladmin mariadb-admin", { joinedFlag: "-p", after: / password$/ }],
-  ["isql iusql", { flags: ["-P"], after: /^(?: -[a-z])*(?: [^-\s]\S*){2}$/ }],
+  ["isql iusql", { flags: ["-P"], after: /^(?: -[a-z])*(?: [^-\s]\S*){2}$| -pa?$/ }],
+  ["isql-fb", { after: / -pa?$/i }],
   ["htpasswd", { after: /^(?= -\w*b)(?: -\w*n\w* \S+| -(?!\w*n)\w+ \S+ \S+)$/ }],
   ["rabbitmqctl", { after: / (?:add_user|change_password|authenticate_user) \S+$/ }],
   ["mc mcli", { after: /^ (?:alias set|config host add)(?: \S+){3}$|^ admin user add \S+ \S+$/ }],
@@ -39,8 +40,13 @@ const KINDS: [names: string, program: Program][] = [
 const PROGRAMS = new Map(KINDS.flatMap(([names, program]) => names.split(" ").map((name) => [name, program] as const)));
 const ANY_PROGRAM = `(?:${[...PROGRAMS.keys()].join("|")})(?:\\.exe)?`;
 /** Any other program that is given a user, or told to log in, may be given a password by `-p`. */
-const NAMES_A_USER = /^(?:-[uU]|--user(?:name)?|login)$/;
-const COMMAND = new RegExp(String.raw`(?<![\w.-])(?:${ANY_PROGRAM}|-u|--user(?:name)?|login)(?=[ \t]|\\?['"],)`, "gi");
+const NAMES_A_USER = /^(?:-[uU]|--?user(?:name)?|login)$/;
+/** Firebird's programs take any start of `-password`. The others are found by their names. */
+const SHORTENED_FLAG = /^-pas(?:swo?r?)?$/i;
+const COMMAND = new RegExp(
+  String.raw`(?<![\w.-])(?:${ANY_PROGRAM}|-u|--?user(?:name)?|login|-pas(?:swo?r?)?)(?=[ \t]|\\?['"],)`,
+  "gi",
+);
 const STARTS_WITH_PROGRAM = new RegExp(String.raw`^\s{0,40}!?${ANY_PROGRAM} `, "i");
 /** Between words: spaces, a line that goes on, or the comma of a printed list. */
 const GAP = /,?(?:[ \t]|\\\r?\n){1,200}|,/y;
@@ -87,8 +93,9 @@ export class ArgumentList {
 
   #secretIn(word: string, previous: string): number | undefined {
     if (word === "") return undefined;
+    if (SHORTENED_FLAG.test(previous)) return 0;
     if (!this.#program)
-      return this.#hasUser && /^-p$/i.test(previous) && !word.startsWith("-") && !PORT_OR_PATH.test(word) ? 0 : undefined;
+      return this.#hasUser && /^-pa?$/i.test(previous) && !word.startsWith("-") && !PORT_OR_PATH.test(word) ? 0 : undefined;
     const { flags = [], joinedFlag, loginFlags = [], slashLogin, after } = this.#program;
     if (flags.includes(previous) || (!word.startsWith("-") && after?.test(this.#arguments))) return 0;
     const flag = [...flags, joinedFlag].find((start) => start?.startsWith("-") && word.startsWith(start) && word !== start);

@@ -1,5 +1,6 @@
 import { PROGRAM_HINTS } from "./secret-commands.js";
 import { FUNCTION_HINTS, TABLE_CALL } from "./secret-functions.js";
+import { SCRIPT_HINTS } from "./secret-scripts.js";
 import { matchEnd } from "./secret-values.js";
 import { WORD_HINTS } from "./secret-words.js";
 import { automatonOf, FOUND, stateAfter } from "./word-automaton.js";
@@ -30,6 +31,7 @@ const HINTS = [
   ...["sk-proj", "sk-ant", "aiza", "hf_", "glpat"],
   ...WORD_HINTS,
   ...PROGRAM_HINTS,
+  ...SCRIPT_HINTS,
   ...FUNCTION_HINTS,
   // An escape in JSON can hide any letter.
   ...[2, 3, 4, 5, 6, 7].map((digit) => `\\u00${digit}`),

@@ -4,6 +4,7 @@ import { type Place, redactConnections } from "./secret-connections.js";
 import { redactEncoded } from "./secret-encoded.js";
 import { mayHoldSecret } from "./secret-hints.js";
 import { isLikelySecret, isSecretName, saysNothing } from "./secret-names.js";
+import { redactScripts } from "./secret-scripts.js";
 import { BARE, isNoWord, matchEnd, quotedValueAt } from "./secret-values.js";
 import { redactLoginCalls, redactMadeUpWords } from "./secret-words.js";
 
@@ -103,7 +104,9 @@ export function redactText(text: string): string {
 
 function redactAs(text: string, place: Place, names: RegExp, encodings = 0): string {
   if (!mayHoldSecret(text)) return text;
-  const plain = redactValues(redactCommands(redactConnections(redactUnmistakable(text), place)), names);
+  // A cache's key, as a dataset's name, can look like a line of .pgpass.
+  const scripted = place === "name" ? text : redactScripts(text);
+  const plain = redactValues(redactCommands(redactConnections(redactUnmistakable(scripted), place)), names);
   if (encodings === MOST_ENCODINGS) return plain;
   return redactEncoded(plain, (decoded) =>
     redactAs(decoded, place, names === PARAMETER ? SETTING_IN_A_NAME : names, encodings + 1),

@@ -71,6 +71,15 @@ export interface Routine extends Owned {
   signature: string;
 }
 
+/** A function or procedure that somebody has written. */
+export interface Body {
+  schema: string;
+  name: string;
+  /** Null in a language other than SQL and PL/pgSQL. */
+  code: string | null;
+  isImmutable: boolean;
+}
+
 export interface DefaultPrivileges extends Owned {
   /** Null for every schema. */
   schema: string | null;
@@ -93,6 +102,7 @@ export interface Catalog {
   schemas: Schema[];
   relations: Relation[];
   routines: Routine[];
+  bodies: Body[];
   defaults: DefaultPrivileges[];
   guards: Guard[];
 }
@@ -176,6 +186,12 @@ const ROUTINES = `
     OR n.nspname = 'pg_catalog' AND p.proname IN ('pg_read_file', 'pg_read_binary_file', 'lo_import')
   ORDER BY 3`;
 
+const BODIES = `
+  SELECT n.nspname AS schema, p.proname AS name, p.provolatile = 'i' AS "isImmutable",
+    CASE WHEN l.lanname IN ('sql', 'plpgsql') THEN coalesce(nullif(p.prosrc, ''), pg_get_functiondef(p.oid)) END AS code
+  FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace JOIN pg_language l ON l.oid = p.prolang
+  WHERE p.prorettype <> 'event_trigger'::regtype AND ${isOwnSchema} AND ${isNoExtensions("pg_proc", "p.oid")} ORDER BY 1, 2`;
+
 const DEFAULTS = `
   SELECT pg_get_userbyid(d.defaclrole) AS owner, n.nspname AS schema,
     CASE d.defaclobjtype WHEN 'r' THEN 'TABLES' ELSE 'SCHEMAS' END AS "on", ${list(entries("d.defaclacl", "d.defaclrole"))} AS privileges
@@ -200,6 +216,7 @@ export async function readCatalog({ name: database, query, execute }: Database):
     schemas: await query<Schema>(SCHEMAS),
     relations: await query<Relation>(RELATIONS),
     routines: await query<Routine>(ROUTINES),
+    bodies: await query<Body>(BODIES),
     defaults: await query<DefaultPrivileges>(DEFAULTS),
     guards: await query<Guard>(GUARDS),
   };

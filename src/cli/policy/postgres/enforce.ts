@@ -2,10 +2,11 @@ import { sortedUnique } from "../../../model/names.js";
 import type { Client } from "../../client.js";
 import type { Database } from "../../postgres/connect.js";
 import { type PolicyRole, policyRoles } from "../effective-policy.js";
-import { readCatalog } from "./catalog.js";
+import { type Body, readCatalog } from "./catalog.js";
 import { type KnownRelations, knownRelations } from "./known-relations.js";
 import { planFor } from "./plan.js";
-import { Site } from "./site.js";
+import { readingFunctions } from "./reading-functions.js";
+import { labelOf, Site } from "./site.js";
 import type { Plan } from "./steps.js";
 
 export interface Survey {
@@ -28,8 +29,18 @@ export async function survey(client: Client, database: Database, namespace = dat
     await readCatalog(database),
     roles.map(({ name }) => name),
   );
-  const known = await knownRelations(client, namespace, site);
+  let known = await knownRelations(client, namespace, site);
   if (known.size === 0) throw await unknownDatabase(client, database.name, namespace);
+  let functions: Body[] = [];
+  // What one function fills is then protected, and another may read that.
+  for (let found = readingFunctions(site, known); found.length > functions.length; found = readingFunctions(site, known)) {
+    functions = found;
+    known = await knownRelations(client, namespace, site, sortedUnique(found.map(({ name }) => name)));
+  }
+  if (functions.length > 0)
+    notices.push(
+      `These functions may read protected tables: ${sortedUnique(functions.map(labelOf)).join(", ")}. What a job's SQL makes with one is withheld, unless the lineage goes through it. Tag any other column that one fills, as by a trigger, a default, or SQL that no event has.`,
+    );
   return { site, roles, known, notices };
 }
 

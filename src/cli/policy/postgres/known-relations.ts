@@ -15,7 +15,12 @@ export interface Known extends DatasetPolicy {
 /** By oid, so that a table which is built anew in the meantime is not taken for the one that was asked about. */
 export type KnownRelations = Map<string, Known>;
 
-export async function knownRelations(client: Client, namespace: string, site: Site): Promise<KnownRelations> {
+export async function knownRelations(
+  client: Client,
+  namespace: string,
+  site: Site,
+  functions?: readonly string[],
+): Promise<KnownRelations> {
   const nameOf = ({ schema, name }: Relation): string => [site.catalog.database, schema, name].map(doubleQuoted).join(".");
   // `"a.b".c` and `a."b.c"` would be one dataset, and nothing says which is meant.
   const relations = [...groupedBy(site.relations, (relation) => plainTable(nameOf(relation), "postgres")).values()]
@@ -24,6 +29,7 @@ export async function knownRelations(client: Client, namespace: string, site: Si
   const policies = await datasetPolicies(
     client,
     relations.map((relation) => ({ namespace, name: nameOf(relation) })),
+    functions,
   );
   return new Map(
     relations.flatMap((relation, index) => {

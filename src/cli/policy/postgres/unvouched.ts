@@ -6,11 +6,12 @@ import type { Known, KnownRelations } from "./known-relations.js";
 import { labelOf, type Site } from "./site.js";
 import { viewSources } from "./view-sources.js";
 
+export const isFiltered = ({ roles }: Known): boolean => roles.some(({ rows }) => rows.length > 0);
+
 /** Gives, for a relation that the graph knows, the columns of which PostgreSQL knows better, each with the cause. */
 export function unvouchedColumns(site: Site, known: KnownRelations): (relation: Relation, policy: Known) => Map<string, string> {
   const lineOf = site.relations.flatMap((child) => site.ancestorsOf(child).map(({ oid }) => ({ oid, child })));
   const descendants = groupedBy(lineOf, ({ oid }) => oid);
-  const isFiltered = ({ roles }: Known): boolean => roles.some(({ rows }) => rows.length > 0);
 
   return (relation, policy) => {
     const causes = new Map<string, string>();

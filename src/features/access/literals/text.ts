@@ -14,7 +14,7 @@ const plainMark: Mark = () => HIDDEN;
 /** Shorter numbers are amounts and limits far more often than they are anybody's id. */
 export const LONG_DIGITS = 6;
 
-const MAY_HAVE_LITERAL = /['"$@‘“„«»]|\d\d|\)=\(|(?:contains|value is) \(|#\d|: \S/;
+const MAY_HAVE_LITERAL = /['"`$@‘“„«»]|\d\d|\)=\(|(?:contains|value is) \(|#\d|: \S/;
 const SAYS_NOTHING = /^(?:[^\p{L}\p{N}]*|<(?:date|time|uuid|hidden)>)$/u;
 const PERIOD = /^(?:\d{1,3} )?(?:second|minute|hour|day|week|month|quarter|year)s?$/i;
 const QUOTED = /^([\w&]*?('''|"""|['"])|\$\w*\$)(.*?)(?:\2|\1)?$/s;
@@ -46,6 +46,11 @@ const UNREAD_VALUES =
   /(?<=\b(?:Bad \w{1,12} value|Invalid (?:date|time|datetime|timestamp|\w{1,12} value)|Malformed \w{1,8} record|record parsing|(?:Original|Raw) line|JSON data, line \d{1,9}): )[^'"\s].*/gi;
 /** As databases quote in other languages, and as word processors do. */
 const TYPESET = /«[^«»\n]*»|»[^«»\n]*«|„[^„“\n]*“|‘[^‘’\n]*’/g;
+/** Backticks mostly hold names and code, so it takes the words beside them to tell a value. */
+const TICKED_VALUES =
+  /(?<=\b(?:values?|variant|string|literal|input|entry|text|got|(?<!not )found|received|parse|parsing|convert):? |\w ?= ?)`[^`\n]{1,500}`(?!\.`)|`[^`\n]{1,500}`(?= is not an? (?:valid (?!identifier|column|table|name)|number|integer|date))/gi;
+/** As a gateway's page or a URL has quotes and other signs. */
+const ESCAPED_SIGN = /&(?:amp;)?(?:#(\d{2,4}|x[\da-f]{2,4})|(apos|[lr]squo)|quot|[lr]dquo|[lr]aquo);|%(2[27])/gi;
 const IBAN = /\b[A-Z]{2}\d\d[A-Z]{0,4}\d{10}[A-Z\d]{0,16}\b/g;
 /** Also in groups, as phone and card numbers are, but not as part of a name, a version or a timestamp. */
 const NUMBER =
@@ -78,6 +83,7 @@ function spansInProse(text: string): Span[] {
     ...matchesOf(ROW_VALUES, text),
     ...matchesOf(UNREAD_VALUES, text),
     ...matchesOf(TYPESET, text),
+    ...matchesOf(TICKED_VALUES, text),
     ...matchesOf(SPARK_VALUE, text),
   ];
   OPENER.lastIndex = 0;
@@ -147,9 +153,21 @@ function replaced(text: string, spans: readonly Span[], mark: Mark): string {
   return parts.join("") + text.slice(merged.at(-1)?.[1] ?? 0);
 }
 
-/** For an error, a comment, or any other text for people. */
-export function hideInProse(text: string): string {
+function hideInPlainProse(text: string): string {
   return MAY_HAVE_LITERAL.test(text) ? replaced(text, spansInProse(text), plainMark) : text;
+}
+
+function signOf(_escaped: string, code?: string, single?: string, hex?: string): string {
+  if (code ?? hex) return String.fromCharCode(Number(code ? `0${code}` : `0x${hex}`));
+  return single ? "'" : '"';
+}
+
+/** For an error, a comment, or any other text for people. Its escapes are undone where they conceal a value. */
+export function hideInProse(text: string): string {
+  const shown = hideInPlainProse(text);
+  const plain = shown.replace(ESCAPED_SIGN, signOf);
+  const hidden = plain === shown ? plain : hideInPlainProse(plain);
+  return hidden === plain ? shown : hidden;
 }
 
 export function hideInSql(sql: string, dialect?: string, mark = plainMark): string {
