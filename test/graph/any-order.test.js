@@ -2,6 +2,8 @@ import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { SqlReader } from "../../src/derive/sql/sql-reader.js";
 import { requestRebuild } from "../../src/graph/progress.js";
+import { isDerived } from "../../src/graph/store/tables.js";
+import { groupedBy } from "../../src/model/groups.js";
 import { describeEachMode, sqliteStorePlace } from "../support/adapters.js";
 import { SteppedGraph } from "../support/graph.js";
 import { allAnswers } from "./answers.js";
@@ -11,6 +13,21 @@ const SEED = Number(process.env.HEADWATER_TEST_SEED ?? 1);
 const RUNS = { embedded: Number(process.env.HEADWATER_TEST_RUNS ?? 7), cluster: 1 };
 const MOMENTS = [undefined, ...[3, 8].map((hour) => Date.parse(hourOf(hour)) * 1000)];
 
+/** Neo4j would hold a derived row twice if it were wrongly said to be new. */
+function checkingHints(store) {
+  const commit = store.commit.bind(store);
+  store.commit = async (changes, guard) => {
+    const claimed = changes.filter(({ table, isNew, value }) => isNew && value !== undefined && isDerived(table));
+    for (const [table, rows] of groupedBy(claimed, (change) => change.table))
+      expect(
+        (await store.get(table, rows)).filter((stored) => stored !== undefined),
+        table,
+      ).toEqual([]);
+    return commit(changes, guard);
+  };
+  return store;
+}
+
 describeEachMode("the graph is a function of the set of entries", (mode) => {
   const sql = new SqlReader();
   let places;
@@ -18,7 +35,7 @@ describeEachMode("the graph is a function of the set of entries", (mode) => {
   let graph;
   beforeAll(async () => {
     places = [sqliteStorePlace(), mode.store()];
-    [reference, graph] = await Promise.all(places.map(async (place) => new SteppedGraph(await place.open(), sql)));
+    [reference, graph] = await Promise.all(places.map(async (place) => new SteppedGraph(checkingHints(await place.open()), sql)));
   });
   afterAll(() => Promise.all([sql.close(), ...places.map((place) => place.dispose())]));
 

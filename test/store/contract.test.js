@@ -29,11 +29,11 @@ describeEachMode("a store", (mode) => {
     expect(await store.get("jobAliases", [at(group)])).toEqual([undefined]);
   });
 
-  test("replaces a row that is wrongly said to be new", async () => {
-    const asNew = (order, value) => ({ ...put("listings", group, order, value), isNew: true });
+  test("replaces a kept row that is wrongly said to be new", async () => {
+    const asNew = (order, value) => ({ ...put("trail", group, order, value), isNew: true });
     await store.commit([asNew("a", "1")]);
     expect(await store.commit([asNew("a", "2"), asNew("b", "3")], { counter: group, expected: 0 })).toBe(true);
-    expect(await store.get("listings", [at(group, "a"), at(group, "b")])).toEqual(["2", "3"]);
+    expect(await store.get("trail", [at(group, "a"), at(group, "b")])).toEqual(["2", "3"]);
     expect(await store.counter(group)).toBe(1);
   });
 

@@ -18,7 +18,8 @@ const edge = (from, to, more) => ({
   origins: ["SQL"],
   ...more,
 });
-const lineage = (key, source, edges, output = "mart") => put("lineages", key, { output, sources: [{ dataset: source, edges }] });
+const lineage = (key, source, edges, output = "mart") =>
+  put("lineages", key, { output, sources: [{ dataset: source, origins: ["SQL"], edges }] });
 const flow = (output, job, lineages, settledAt = "1") =>
   put(
     "flows",
@@ -101,9 +102,9 @@ describeCluster("the graph in Neo4j", () => {
       edge("\x1f", "z", { expression: "a\x1fb" }),
     ];
     const sources = [
-      { dataset: "empty", edges: [] },
-      { dataset: "mart", edges },
-      { dataset: "raw", edges: edges.toReversed() },
+      { dataset: "empty", origins: ["EVENT"], edges: [] },
+      { dataset: "mart", origins: ["EVENT", "SQL"], edges },
+      { dataset: "raw", origins: ["SQL"], edges: edges.toReversed() },
     ];
     const all = [
       put("lineages", "odd", { output: "mart", sources }),

@@ -42,7 +42,7 @@ export const everyLabel = (prefix) => [
 export async function dropSchema(driver, prefix) {
   const labels = labelsOf(prefix);
   for (const label of everyLabel(prefix)) await driver.executeQuery(`DROP CONSTRAINT ${label}_key IF EXISTS`);
-  for (const index of [`${labels.word}_text`, `${labels.column}_lookup`])
+  for (const index of [`${labels.word}_text`, `${labels.column}_lookup`, `${labels.derived}_lookup`])
     await driver.executeQuery(`DROP INDEX ${index} IF EXISTS`);
 }
 

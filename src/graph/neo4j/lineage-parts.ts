@@ -11,22 +11,30 @@ export interface LineageNode extends Omit<Lineage, "sources"> {
 export const MANNER = ["kind", "subtypes", "origins", "masking", "byStar", "picks"];
 
 type Flag = true | null;
-export type Manner = [EdgeKind, subtypes: string[], origins: string, Flag, Flag, Flag];
+export type Manner = [EdgeKind, subtypes: string[], origins: string | null, Flag, Flag, Flag];
 
 /** Its place in its lineage is read last, so one that is deleted while it is read has none. */
 export type EdgeRead = [from: string, to: string | null, ...Manner, expression: string | null, at: number | null];
 
-export function mannerOf({ kind, subtypes, origins, masking, byStar, picks }: ColumnEdge): Manner {
-  return [kind, subtypes, origins.join(" "), masking ?? null, byStar ?? null, picks ?? null];
+/** Most edges have the origins of their source, and are spared that property. */
+export function withOwnOrigins(edge: ColumnEdge, source: Source): ColumnEdge {
+  return edge.origins.join() === source.origins.join() ? { ...edge, origins: [] } : edge;
 }
 
-function edgeOf([from, to, kind, subtypes, origins, masking, byStar, picks, expression]: EdgeRead): ColumnEdge {
+export function mannerOf({ kind, subtypes, origins, masking, byStar, picks }: ColumnEdge): Manner {
+  return [kind, subtypes, origins.join(" ") || null, masking ?? null, byStar ?? null, picks ?? null];
+}
+
+function edgeOf(
+  [from, to, kind, subtypes, origins, masking, byStar, picks, expression]: EdgeRead,
+  ofSource: EdgeOrigin[],
+): ColumnEdge {
   return {
     from,
     to,
     kind,
     subtypes,
-    origins: origins.split(" ") as EdgeOrigin[],
+    origins: (origins?.split(" ") as EdgeOrigin[] | undefined) ?? ofSource,
     expression: expression ?? undefined,
     masking: masking ?? undefined,
     byStar: byStar ?? undefined,
@@ -55,7 +63,7 @@ export function wholeLineage(node: LineageNode, read: readonly EdgeRead[]): Line
     while (typeof source.edges === "number" && edges.length < source.edges) {
       const edge = byPlace.get(place++);
       if (!edge) return undefined;
-      edges.push(edgeOf(edge));
+      edges.push(edgeOf(edge, source.origins));
     }
     sources.push({ ...source, edges });
   }

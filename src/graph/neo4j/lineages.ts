@@ -6,7 +6,7 @@ import { mannerIn } from "../../model/packed-lineage.js";
 import { type Row, StoreError } from "../store/store.js";
 import { ColumnNodes } from "./columns.js";
 import { asText, type Cypher, eachRow, LOCK } from "./cypher.js";
-import { type EdgeRead, type LineageNode, MANNER, mannerOf, nodeOf, wholeLineage } from "./lineage-parts.js";
+import { type EdgeRead, type LineageNode, MANNER, mannerOf, nodeOf, wholeLineage, withOwnOrigins } from "./lineage-parts.js";
 
 /** Its ends and its manner are places in lists. A mark before an expression tells an empty one from none. */
 type EdgeFields = [from: number, to: number, at: number, lineage: Key, manner: number, expression: string];
@@ -98,12 +98,19 @@ export class Lineages {
       const feed = { key, output: output ?? null, sources: sources.map(({ dataset }) => dataset) };
       if (sources.length > 0) ends.sources.push(feed);
       if (!output) continue;
-      const edges = sources.flatMap(({ dataset, edges }) => edges.map((edge) => ({ dataset, edge })));
-      for (const [at, { dataset, edge }] of edges.entries()) {
+      const edges = sources.flatMap((source) => source.edges.map((edge) => ({ source, edge })));
+      for (const [at, { source, edge }] of edges.entries()) {
         const target = edge.to === null ? nodes.dataset(output) : nodes.column(output, edge.to);
-        const place = mannerIn(manners, edge);
+        const place = mannerIn(manners, withOwnOrigins(edge, source));
         const expression = edge.expression === undefined ? "" : `=${edge.expression}`;
-        (edge.to === null ? ends.rows : ends.values).push([nodes.column(dataset, edge.from), target, at, key, place, expression]);
+        (edge.to === null ? ends.rows : ends.values).push([
+          nodes.column(source.dataset, edge.from),
+          target,
+          at,
+          key,
+          place,
+          expression,
+        ]);
       }
     }
     const ofManner = MANNER.map((name, index) => `${name}: manner[${index}]`).join(", ");

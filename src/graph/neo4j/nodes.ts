@@ -98,14 +98,14 @@ export async function putActivities(cypher: Cypher, rows: readonly (Row<"activit
 
 /** A flow is its job's relationships to one output: it BUILDS that, and STATES the lineages that hold today. */
 export async function putFlows(cypher: Cypher, rows: readonly Row<"flows">[]): Promise<void> {
-  const { row, job, dataset, lineage, unsettled } = cypher.labels;
+  const { derived, job, dataset, lineage, unsettled } = cypher.labels;
   const [changed = []] = await cypher.eachOf<[job: Key, output: Key, lineages: string, hadAny: boolean][]>(
     rows.map(({ group, order, value }) => {
       const lineages = sortedUnique(value.head?.statements.map((statement) => statement.lineage) ?? []);
       return [rowKey("flows", group, order), JSON.stringify(value), lineages.join(" ")];
     }),
     ["key", "value", "links"],
-    `MERGE (flow:${row} {key: key}) SET flow.value = value
+    `MERGE (flow:${derived} {key: key}) SET flow.value = value
      WITH flow, links, coalesce(flow.links, '') AS was, split(key, ' ') AS address WHERE was <> links
      SET flow.links = links RETURN collect([address[2], address[1], links, was <> ''])`,
   );

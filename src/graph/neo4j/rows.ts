@@ -3,12 +3,12 @@ import { groupedBy } from "../../model/groups.js";
 import { compareText } from "../../model/names.js";
 import { AFTER_ALL_ORDERS } from "../store/adapter-support.js";
 import type { Address, Change, Range, Row } from "../store/store.js";
-import type { TableName, Tables } from "../store/tables.js";
+import { isDerived, type TableName, type Tables } from "../store/tables.js";
 import { asText, byVerb, type Cypher, eachRow, LOCK } from "./cypher.js";
 import { eraseAll, eraseNode } from "./erasing.js";
 import type { Labels } from "./schema.js";
 
-/** The tables whose records are nodes of the graph, under their own keys. All others share one label. */
+/** The tables whose records are nodes of the graph, under their own keys. All others share two labels. */
 const HOMES: Partial<Record<TableName, keyof Labels>> = {
   datasets: "dataset",
   jobs: "job",
@@ -16,6 +16,12 @@ const HOMES: Partial<Record<TableName, keyof Labels>> = {
   lineages: "lineage",
   searchTexts: "word",
 };
+
+const SHARED_LABELS: (keyof Labels)[] = ["row", "derived"];
+
+function labelOf(table: TableName): keyof Labels {
+  return HOMES[table] ?? (isDerived(table) ? "derived" : "row");
+}
 
 /** A space sorts before every character of a group, so the keys of a group are neighbours, in order. */
 export function rowKey(table: TableName, group: string, order: string): string {
@@ -78,13 +84,39 @@ export class Rows {
 
   /** For tables with no home of their own. It writes in key order, so that concurrent commits seldom deadlock. */
   async put(changes: readonly Change[]): Promise<void> {
-    const { row } = this.cypher.labels;
+    const byLabel = groupedBy(changes, ({ table }) => this.cypher.labels[labelOf(table)]);
+    await Promise.all([...byLabel].map(([label, some]) => this.putUnder(label, some)));
+  }
+
+  async delete(changes: readonly Change[]): Promise<void> {
+    const { labels } = this.cypher;
+    const sent = [...groupedBy(changes, ({ table }) => labelOf(table))].map(([label, some]) => {
+      const keys = some.map(({ table, group, order }) => rowKey(table, group, order));
+      const remove = SHARED_LABELS.includes(label) ? "DELETE n" : `WITH n AS x ${eraseNode(labels)}`;
+      return this.cypher.each(keys.sort(), `MATCH (n:${labels[label]} {key: item}) ${LOCK} ${remove}`);
+    });
+    await Promise.all(sent);
+  }
+
+  async clear(table: TableName): Promise<void> {
+    const { labels } = this.cypher;
+    const home = HOMES[table];
+    // Earlier formats kept every table under the label of rows.
+    for (const label of labelOf(table) === "derived" ? [labels.row, labels.derived] : [labels.row]) {
+      const pattern = `(x:${label}) USING INDEX SEEK x:${label}(key) WHERE x.key STARTS WITH $prefix`;
+      await this.cypher.deleteAll(pattern, { prefix: `${table} ` });
+    }
+    if (home === "dataset") await eraseAll(this.cypher, labels.column);
+    if (home) await eraseAll(this.cypher, labels[home]);
+  }
+
+  private async putUnder(label: string, changes: readonly Change[]): Promise<void> {
     const sent = [...byVerb(changes)].map(([verb, some]) => {
       const rows = some.map(
         ({ table, group, order, value, json }) => [rowKey(table, group, order), json ?? JSON.stringify(value)] as const,
       );
       const store =
-        verb === "CREATE" ? `CREATE (:${row} {key: key, value: value})` : `MERGE (n:${row} {key: key}) SET n.value = value`;
+        verb === "CREATE" ? `CREATE (:${label} {key: key, value: value})` : `MERGE (n:${label} {key: key}) SET n.value = value`;
       return this.cypher.eachOf(
         rows.sort(([a], [b]) => compareText(a, b)),
         ["key", "value"],
@@ -94,28 +126,8 @@ export class Rows {
     await Promise.all(sent);
   }
 
-  async delete(changes: readonly Change[]): Promise<void> {
-    const { labels } = this.cypher;
-    const sent = [...groupedBy(changes, ({ table }) => HOMES[table])].map(([home, some]) => {
-      const keys = some.map(({ table, group, order }) => rowKey(table, group, order));
-      const remove = home ? `WITH n AS x ${eraseNode(labels)}` : "DELETE n";
-      return this.cypher.each(keys.sort(), `MATCH (n:${labels[home ?? "row"]} {key: item}) ${LOCK} ${remove}`);
-    });
-    await Promise.all(sent);
-  }
-
-  async clear(table: TableName): Promise<void> {
-    const { labels } = this.cypher;
-    const home = HOMES[table];
-    // Earlier formats kept every table here.
-    const pattern = `(x:${labels.row}) USING INDEX SEEK x:${labels.row}(key) WHERE x.key STARTS WITH $prefix`;
-    await this.cypher.deleteAll(pattern, { prefix: `${table} ` });
-    if (home === "dataset") await eraseAll(this.cypher, labels.column);
-    if (home) await eraseAll(this.cypher, labels[home]);
-  }
-
   private byKey(table: TableName): string {
-    const label = this.cypher.labels[HOMES[table] ?? "row"];
+    const label = this.cypher.labels[labelOf(table)];
     return `(n:${label}) USING INDEX SEEK n:${label}(key)`;
   }
 

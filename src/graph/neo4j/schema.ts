@@ -5,7 +5,7 @@ import { refuseNewerFormat, STORAGE_FORMAT } from "../store/store.js";
 export const NODE_KINDS = ["dataset", "column", "job", "run"] as const;
 export type NodeKind = (typeof NODE_KINDS)[number];
 
-export type Labels = Record<"row" | "word" | "counter" | "format" | "lineage" | "unsettled" | NodeKind, string>;
+export type Labels = Record<"row" | "derived" | "word" | "counter" | "format" | "lineage" | "unsettled" | NodeKind, string>;
 
 /** Labels cannot be parameters, so the prefix is checked before it goes into any query. */
 export function labelsOf(prefix: string): Labels {
@@ -16,6 +16,7 @@ export function labelsOf(prefix: string): Labels {
   }
   return {
     row: `${prefix}HeadwaterRow`,
+    derived: `${prefix}HeadwaterDerived`,
     word: `${prefix}HeadwaterWords`,
     counter: `${prefix}HeadwaterCounter`,
     format: `${prefix}HeadwaterFormat`,
@@ -58,17 +59,19 @@ export async function setUp(session: Session, labels: Labels, where: string): Pr
     "SHOW INDEXES YIELD name, state, owningConstraint WHERE state = 'ONLINE' RETURN coalesce(owningConstraint, name + ' index')",
   );
   const present = new Set(indexes.records.map((record) => record.get(0)));
-  const { column, ...unique } = labels;
+  const { column, derived, ...unique } = labels;
   const { word } = labels;
   for (const label of Object.values(unique)) {
     if (!present.has(`${label}_key`)) {
       await session.run(`CREATE CONSTRAINT ${label}_key IF NOT EXISTS FOR (n:${label}) REQUIRE n.key IS UNIQUE`);
     }
   }
-  // The lock of its dataset keeps a column unique. A constraint would look each new one up three times.
-  if (!present.has(`${column}_lookup index`)) {
-    await session.run(`CREATE INDEX ${column}_lookup IF NOT EXISTS FOR (n:${column}) ON (n.key)`);
-    await session.run("CALL db.awaitIndex($name)", { name: `${column}_lookup` });
+  // A constraint nearly doubles the cost of a new node. The lock of its dataset keeps a column unique, and that of the graph's
+  // revision a derived row.
+  for (const label of [column, derived]) {
+    if (present.has(`${label}_lookup index`)) continue;
+    await session.run(`CREATE INDEX ${label}_lookup IF NOT EXISTS FOR (n:${label}) ON (n.key)`);
+    await session.run("CALL db.awaitIndex($name)", { name: `${label}_lookup` });
   }
   if (!present.has(`${word}_text index`)) {
     await session.run(`CREATE FULLTEXT INDEX ${word}_text IF NOT EXISTS FOR (n:${word}) ON EACH [n.text]

@@ -5,7 +5,7 @@ import type { TableName, Tables } from "./tables.js";
  * Raised with every release that changes what is stored, or the rules by which the graph is derived. The graph of an older
  * format is derived from its log again, and a store of a newer one is refused.
  */
-export const STORAGE_FORMAT = 3;
+export const STORAGE_FORMAT = 4;
 
 /** Both parts are printable ASCII without spaces or `|`, and under 500 characters, so that every store sorts them alike. */
 export interface Address {
@@ -34,7 +34,7 @@ export type Change = { [T in TableName]: Address & Hints & { table: T; value: Ta
 
 /** What a writer knows anyway, and can spare the store some work. */
 export interface Hints {
-  /** No row is stored at this address. Should one be, it is replaced all the same. */
+  /** No row is stored at this address. Of a derived row it has to be true. Any other is replaced all the same. */
   isNew?: boolean;
   /** The value, as JSON. A lineage is packed first. */
   json?: string;

@@ -251,6 +251,10 @@ const KINDS: { [T in TableName]: T extends keyof KeptTables ? "kept" : T extends
 
 export const TABLE_NAMES = Object.keys(KINDS) as TableName[];
 export const CONTENT_TABLES = TABLE_NAMES.filter((table) => KINDS[table] === "content") as ContentTable[];
+export function isDerived(table: TableName): boolean {
+  return KINDS[table] === "derived";
+}
+
 export const REBUILT_TABLES: TableName[] = TABLE_NAMES.filter((table) => KINDS[table] !== "kept");
 
 /** Consecutive entries of the log, compressed together. */
