@@ -310,6 +310,10 @@ export interface Observation {
   extent?: "full" | "whole" | "partial";
   /** It adds no column to a list that is complete. */
   documented?: true;
+  /** These are its columns if it was dropped, or none are known in full. Else it is as `documented`. */
+  unlessThere?: true;
+  /** What ALTER TABLE then did: a column is renamed, dropped or added. One with neither name leaves the list in doubt. */
+  edits?: { from?: string; to?: string }[];
   /** The schema was deleted, so the columns known before count for nothing. */
   forgets?: true;
   provisional?: true;
@@ -348,6 +352,8 @@ export interface Statement {
   /** It replaced the whole dataset, and `overwrites` adds that it names sources. */
   replaces?: true;
   overwrites?: true;
+  /** Its SQL only deletes or updates rows, which came there by another statement. */
+  amends?: true;
   /** Its job builds the dataset anew, though perhaps a part at a time: a dbt node, or Spark in overwrite mode. */
   rebuilds?: true;
   /** The key of its run id, when it is a later attempt. */

@@ -62,6 +62,7 @@ export function sqlTables(sql: string, dialect?: string): SqlTables {
       ...(drops.length > 0 && { drops }),
       ...(empties.length > 0 && { empties }),
       ...(fills.length > 0 && { fills }),
+      ...(run.writes.edits.length > 0 && { edits: run.writes.edits }),
       ...(stars.length > 0 && { stars }),
     };
   } catch {

@@ -59,6 +59,8 @@ export interface SqlOutput {
   complete: boolean;
   /** Each once. */
   operations: SqlOperation[];
+  /** It is made only IF NOT EXISTS, so a table that is there keeps its columns and rows. Left out otherwise. */
+  mayExist?: true;
   /** It writes only the partitions that it names. */
   partitioned: boolean;
   /** Every real table that feeds it, even with no column, as in `count(*)`. */
@@ -147,6 +149,12 @@ export interface SqlAnalysis {
   joins?: [SqlColumn, SqlColumn][];
 }
 
+/** A column is renamed, dropped (no `to`) or added (no `from`). With neither, the columns change in a way that is not followed. */
+export interface ColumnEdit {
+  from?: string;
+  to?: string;
+}
+
 /** The real tables that SQL reads and writes, spelled as an analysis of it spells them. */
 export interface SqlTables {
   reads: string[];
@@ -157,6 +165,8 @@ export interface SqlTables {
   empties?: string[];
   /** Those of `writes` that it changes without defining their columns. Left out when there are none. */
   fills?: string[];
+  /** What ALTER TABLE does to the columns of real tables, in order. Left out when there is nothing. */
+  edits?: [table: string, edit: ColumnEdit][];
   /** For each output with a `*`, the tables that may give it columns. Unlike `starSources`, no schema changes them. */
   stars?: [output: string | null, tables: string[]][];
 }

@@ -37,6 +37,70 @@ describeServerRules("where the rules meet", (server) => {
     expect(answers.map(({ assets, gaps }) => [...assets, ...gaps])).toEqual([["shop.sales.orders.a"], ["ref.dbo.rates.b"]]);
   });
 
+  const columnsOf = async (s, table, asOf) => (await lookAt(s, table, asOf, "columns { name }")).columns.map(({ name }) => name);
+
+  scenario("ALTER TABLE changes the columns that a later star takes", async (s) => {
+    s.describe(s.table("t", "id old:int gone keep"));
+    const sql = "ALTER TABLE t ADD COLUMN extra text, DROP COLUMN GONE; ALTER TABLE t RENAME COLUMN old TO new";
+    s.run("migrate", { at: time(2), sql, outputs: ["t"] });
+    s.run("copy", { at: time(3), sql: "CREATE TABLE c AS SELECT * FROM t", inputs: ["t"], outputs: ["c"] });
+    const swap =
+      "ALTER TABLE t ADD next text; UPDATE t SET next = keep; ALTER TABLE t DROP keep; ALTER TABLE t RENAME next TO keep";
+    s.run("retype", { at: time(4), sql: swap, outputs: ["t"] });
+    await s.deliver();
+    expect(await columnsOf(s, "t", time(1, 12))).toEqual(["id", "old", "gone", "keep"]);
+    expect(await columnsOf(s, "c")).toEqual(["id", "new", "keep", "extra"]);
+    expect(await columnsOf(s, "t")).toEqual(["id", "new", "extra", "keep"]);
+    expect((await lookAt(s, "t", undefined, "columns { type }")).columns[1]).toEqual({ type: "int" });
+  });
+
+  scenario("after a change of columns that is not followed, a star is in doubt", async (s) => {
+    s.describe(s.table("t", "id name"));
+    s.run("migrate", { at: time(2), sql: "ALTER TABLE t DROP COLUMN name.middle", outputs: ["t"] });
+    s.run("copy", { at: time(3), sql: "CREATE TABLE c AS SELECT * FROM t", inputs: ["t"], outputs: ["c"] });
+    s.run("use", { at: time(4), sql: "CREATE TABLE d AS SELECT other FROM c", inputs: ["c"], outputs: ["d"] });
+    await s.deliver();
+    expect((await s.upstream("d.other")).gaps).toEqual(["UNKNOWN_SCHEMA"]);
+  });
+
+  scenario("a table that is made IF NOT EXISTS keeps its columns and rows, unless it was gone", async (s) => {
+    const make = (day, before = "") =>
+      s.run("make", {
+        at: time(day),
+        sql: `${before}CREATE TABLE IF NOT EXISTS t AS SELECT a, n${day} FROM s`,
+        inputs: ["s"],
+        outputs: ["t"],
+      });
+    make(1);
+    s.describe(s.table("people", "email", { tags: { tags: [{ key: "pii", value: "email", field: "email" }] } }));
+    s.run("fill", { at: time(2), sql: "INSERT INTO t (a) SELECT email FROM people", inputs: ["people"], outputs: ["t"] });
+    s.run("fill", { at: time(3), sql: "INSERT INTO t (a) SELECT a FROM s", inputs: ["s"], outputs: ["t"] });
+    make(4);
+    s.run("drop", { at: time(5), sql: "DROP TABLE t", outputs: ["t"] });
+    make(6);
+    make(7, "DROP TABLE IF EXISTS t; ");
+    await s.deliver();
+    const lists = await Promise.all([4, 6, 7].map((day) => columnsOf(s, "t", time(day, 12))));
+    expect(lists.map(String)).toEqual(["a,n1", "a,n6", "a,n7"]);
+    expect((await lookAt(s, "t", time(4, 12), "columns { tags { key } }")).columns[0].tags).toEqual([{ key: "pii" }]);
+  });
+
+  scenario("a run that only deletes or updates leaves its job's last load standing", async (s) => {
+    const load = (day, from) =>
+      s.run("job", { at: time(day), sql: `INSERT INTO t (x) SELECT x FROM ${from}`, inputs: [from], outputs: ["t"] });
+    load(1, "old");
+    const runId = load(2, "a");
+    s.run("job", { at: time(3), sql: "UPDATE t SET y = b.y FROM b", inputs: ["b"], outputs: ["t"] });
+    s.run("job", { at: time(4), sql: "DELETE FROM t WHERE id IN (SELECT id FROM gone)", inputs: ["gone"], outputs: ["t"] });
+    load(5, "c");
+    await s.deliver();
+    const asOf = time(4, 12);
+    expect((await s.upstream("t.x", { asOf })).assets).toEqual(["a.x"]);
+    expect((await s.upstream("t", { asOf })).assets).toEqual(["a", "gone"]);
+    expect((await s.provenance("t.x", asOf)).steps.map(({ run }) => run.id)).toContain(runId);
+    expect((await s.upstream("t")).assets).toEqual(["c"]);
+  });
+
   scenario("dropping a partition drops no dataset, and hides no write beside it", async (s) => {
     const day = (number, more) => s.dataset(`s3://lake-${s.id}`, `clicks/day=${number}`, undefined, more);
     s.run("roll", { at: time(1), inputs: ["a"], outputs: [day(1, lifecycle("DROP")), day(9), day(2, lifecycle("DROP"))] });

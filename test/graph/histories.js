@@ -66,6 +66,7 @@ export const history = historyOf(
 );
 
 const MORE_STARS = ["union", "namedFirst", "unionByName", "append", "widen", "narrow", "create", "script", "selfFiltered"];
+const AMENDING = ["alter", "unlessThere", "prune"];
 const tangledTable = fc.constantFrom(...TABLES.slice(0, 3));
 const tangledColumn = fc.constantFrom(...COLUMNS, "X");
 const tangledDataset = (schemaOneIn) =>
@@ -79,7 +80,7 @@ const tangledRun = fc.record({
   parent: maybe(fc.nat({ max: 3 })),
   inputs: fc.array(tangledDataset(10), { minLength: 1, maxLength: 2 }),
   outputs: fc.array(tangledDataset(6), { minLength: 1, maxLength: 1 }),
-  sql: maybe(fc.constantFrom("star", "star", "star", "columns", "join", "insert", ...MORE_STARS), 1),
+  sql: maybe(fc.constantFrom("star", "star", "star", "columns", "join", "insert", ...MORE_STARS, ...AMENDING), 1),
   named: fc.tuple(fc.oneof(tangledTable, table), tangledColumn, tangledColumn),
 });
 
@@ -200,6 +201,9 @@ function sqlOf({ sql, inputs, outputs, named: [other, first, second] }) {
     create: `CREATE TABLE ${to} AS SELECT ${first}, l.* FROM ${from} l`,
     script: `CREATE TABLE ${other} AS SELECT * FROM ${from}; CREATE TABLE ${to} AS SELECT * FROM ${other}`,
     selfFiltered: `CREATE TABLE ${to} AS SELECT * FROM ${from} WHERE id NOT IN (SELECT ${first} FROM ${to})`,
+    alter: `ALTER TABLE ${to} RENAME COLUMN ${first} TO ${second}; ALTER TABLE ${to} ADD COLUMN v int`,
+    unlessThere: `CREATE TABLE IF NOT EXISTS ${to} AS SELECT * FROM ${from}`,
+    prune: `DELETE FROM ${to} WHERE id IN (SELECT ${first} FROM ${from})`,
     unreadable: "FROBNICATE )(",
   }[sql];
 }

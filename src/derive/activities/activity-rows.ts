@@ -199,6 +199,7 @@ class ActivityRows {
       view: outcome.view || use.view,
       replaces,
       overwrites: outcome.sources.length > 0 ? replaces : undefined,
+      amends: (isRun && outcome.amends && !replaces) || undefined,
       rebuilds: (completed && !replaces && rebuilds && !outcome.partitioned) || undefined,
       attemptOf: this.#activity.attemptOf,
       blind: outcome.blind || undefined,

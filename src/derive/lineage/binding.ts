@@ -5,7 +5,7 @@ import type { Key } from "../../model/hash.js";
 import type { Name } from "../../model/names.js";
 import { type Identity, identifyDataset, type NamingRules, normalNamespace } from "../../model/naming.js";
 import type { StatedSource } from "../../model/stated-lineage.js";
-import type { SqlTables } from "../../sql-lineage/types.js";
+import type { ColumnEdit, SqlTables } from "../../sql-lineage/types.js";
 import type { LoadedEvent, MergedEvent } from "../activities/merged-event.js";
 import { dialectOfNamespaces } from "../facts/sql-facts.js";
 import {
@@ -35,6 +35,8 @@ export interface Binding {
   drops: Key[];
   /** The outputs that lose all the rows they had, whatever the SQL then writes to them. */
   empties: Key[];
+  /** What ALTER TABLE does to the columns of outputs, in order. */
+  edits: [Key, ColumnEdit][];
   /** The outputs that a written table matches along with another, each with the SQL's spelling. */
   ambiguousWrites: Map<Key, string>;
   /** By the key of a facet's source. One that is only a CTE or an alias is left out. */
@@ -54,6 +56,7 @@ export async function bindNames(context: BindingContext, event: LoadedEvent): Pr
     reused: [],
     drops: [],
     empties: [],
+    edits: [],
     ambiguousWrites: new Map(),
     statedSources: new Map(),
     guessed: [],
@@ -112,7 +115,9 @@ export async function bindNames(context: BindingContext, event: LoadedEvent): Pr
   const filled = new Set(tables.fills);
   binding.reused = [...binding.writes].flatMap(([table, key]) => (starred.has(key) || filled.has(table) ? key : []));
   if (!event.engine) binding.drops = droppedOutputs(tables.drops ?? [], binding, outputs);
-  binding.empties = (tables.empties ?? []).flatMap((table) => binding.writes.get(table) ?? onlyMatch(table, outputs));
+  const changed = (table: string): Key[] => [binding.writes.get(table) ?? onlyMatch(table, outputs)].flat();
+  binding.empties = (tables.empties ?? []).flatMap(changed);
+  binding.edits = (tables.edits ?? []).flatMap(([table, edit]) => changed(table).map((key): [Key, ColumnEdit] => [key, edit]));
   return binding;
 }
 

@@ -2,6 +2,7 @@ import type { SqlReading } from "../../graph/read/reading.js";
 import { columnList } from "../../graph/store/datasets.js";
 import type { Records } from "../../graph/store/records.js";
 import { rootColumn, spellerOf } from "../../model/columns.js";
+import { groupedBy } from "../../model/groups.js";
 import type { Key } from "../../model/hash.js";
 import type { Lineage } from "../../model/lineage.js";
 import { once } from "../../model/once.js";
@@ -20,7 +21,7 @@ export interface Tracing {
 }
 
 /** A resolved output, with its content stored. */
-export interface Outcome extends Omit<ResolvedOutput, "lineage" | "logic" | "complete" | "columnSources"> {
+export interface Outcome extends Omit<ResolvedOutput, "lineage" | "logic" | "complete" | "columnSources" | "mayExist"> {
   lineage: Key;
   logic?: Key;
   sources: Key[];
@@ -55,8 +56,9 @@ export async function traceOutcomes(
   const analysis =
     event.sql && (await sql.analyze(event.sql.template, { dialect: binding.dialect, schemas: schemasForSql(evidence) }));
   const resolved = resolveOutputs(evidence, analysis);
+  const edits = groupedBy(binding.edits, ([output]) => output);
   const keepLineage = lineageKeeper(resolved, keep);
-  return resolved.map(({ lineage, logic, complete, columnSources, ...rest }) => {
+  return resolved.map(({ lineage, logic, complete, columnSources, mayExist, ...rest }) => {
     const stored = keepLineage(lineage, rest.output);
     const own = evidence.given.get(rest.output);
     const written = columnsWritten(own, lineage.columns, complete);
@@ -66,6 +68,9 @@ export async function traceOutcomes(
     const shows: Observation = columns.length
       ? { columns: keep("columnLists", columns), extent: own?.complete || complete ? "full" : "partial", typedByWriter }
       : {};
+    if (mayExist && complete && !own?.complete) shows.unlessThere = true;
+    // A full list has the edits in it.
+    if (shows.extent !== "full" || shows.unlessThere) shows.edits = edits.get(rest.output)?.map(([, edit]) => edit);
     return {
       ...rest,
       ...stored,

@@ -94,6 +94,8 @@ export class OutputLineage {
     for (const key of this.#writtenEarlier()) if (builder.feeds(key)) builder.source(key).staged = true;
     const operations = new Set(written.flatMap((output) => output.operations));
     const onlyCreates = [...operations].every((operation) => operation === "CREATE" || operation === "VIEW");
+    const mayExist = written.some((output) => output.mayExist);
+    const makes = operations.size > 0 && onlyCreates && (!mayExist || operations.has("VIEW"));
     const isLoad = !!event.engine || operations.has("COPY");
     // An engine lists all its inputs, and reports one write as several runs of which some have none.
     const hidesSources = ({ kind, reach, only }: LineageGap): boolean =>
@@ -108,8 +110,10 @@ export class OutputLineage {
       blind: !speaks && builder.gaps.some(hidesSources),
       complete: this.#complete,
       columnSources: this.#columnSources(),
-      replaces: operations.has("OVERWRITE") || (operations.size > 0 && onlyCreates) || binding.empties.includes(this.output),
+      replaces: operations.has("OVERWRITE") || makes || binding.empties.includes(this.output),
       addsFirst: /^(?:INSERT|MERGE|UPDATE|COPY)$/.test([...operations][0] ?? ""),
+      amends: operations.size > 0 && [...operations].every((operation) => operation === "DELETE" || operation === "UPDATE"),
+      mayExist,
       partitioned: written.some((output) => output.partitioned),
       view: operations.has("VIEW"),
       // With inputs that its SQL does not explain, the job may have filled the table again by other means.

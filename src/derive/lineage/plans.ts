@@ -130,6 +130,7 @@ async function planOf(draft: Draft, merged: MergedEvent, shape: Key): Promise<Pl
       [...binding.writes],
       binding.drops,
       binding.empties,
+      binding.edits,
       [...binding.ambiguousWrites],
       [...binding.statedSources],
     ),

@@ -41,6 +41,10 @@ export interface ResolvedOutput {
   replaces: boolean;
   /** Its SQL first writes among the rows that were there, whatever it does afterwards. */
   addsFirst: boolean;
+  /** Its SQL only deletes or updates some of them. */
+  amends: boolean;
+  /** Its SQL makes it only if it is not there. */
+  mayExist: boolean;
   partitioned: boolean;
   view: boolean;
   dropped: boolean;

@@ -2,6 +2,7 @@ import { columnList } from "../../graph/store/datasets.js";
 import { rootColumn, spellerOf } from "../../model/columns.js";
 import type { Column, Observation, SchemaState } from "../../model/records.js";
 import type { Draft } from "../draft.js";
+import { editedColumns } from "./edits.js";
 
 export function schemaStateId(schemaState: SchemaState | undefined): string {
   if (!schemaState) return "";
@@ -23,11 +24,15 @@ export async function afterObservation(
   if (!seen || (before && !before.provisional && (seen.provisional || repeats(seen, before)))) return before;
   const { copies: _copies, stated: _stated, ...shown } = seen;
   const id = `observed|${schemaStateId(before)}|${JSON.stringify(shown)}`;
-  return draft.remember(id, () => observe(draft, before, shown), draft.memory.passing);
+  return draft.remember(
+    id,
+    async () => afterEdits(draft, await observe(draft, before, shown), shown.edits),
+    draft.memory.passing,
+  );
 }
 
 function repeats(seen: Observation, { columns, complete, typedByWriter, dropped }: SchemaState): boolean {
-  const plain = complete && !dropped && !seen.dropped && !seen.forgets;
+  const plain = complete && !dropped && !seen.dropped && !seen.forgets && !seen.edits;
   return plain && seen.columns === columns && (!seen.typedByWriter || typedByWriter === true);
 }
 
@@ -43,8 +48,10 @@ async function observe(draft: Draft, before: SchemaState | undefined, seen: Obse
   }
   const base = before?.provisional || seen.forgets ? undefined : before;
   const [held, listed] = await Promise.all([columnList(draft, base?.columns), columnList(draft, seen.columns)]);
-  const shown = seen.documented && base?.complete ? listed.filter(({ name }) => spellerOf(held).find(rootColumn(name))) : listed;
-  const full = seen.extent === "full";
+  const isThere = seen.unlessThere && base?.complete && (!base.dropped || base.abandoned);
+  const shown =
+    (seen.documented && base?.complete) || isThere ? listed.filter(({ name }) => spellerOf(held).find(rootColumn(name))) : listed;
+  const full = seen.extent === "full" && !isThere;
   const settlesList = full || (seen.extent === "whole" && !base?.complete);
   const retypes = full || seen.typedByWriter === true || !base?.typedByWriter;
   return {
@@ -55,6 +62,17 @@ async function observe(draft: Draft, before: SchemaState | undefined, seen: Obse
     dropped,
     abandoned,
   };
+}
+
+async function afterEdits(
+  draft: Draft,
+  state: SchemaState | undefined,
+  edits: Observation["edits"],
+): Promise<SchemaState | undefined> {
+  if (!state || !edits) return state;
+  const columns = editedColumns(await columnList(draft, state.columns), edits);
+  const complete = state.complete && edits.every(({ from, to }) => from !== undefined || to !== undefined);
+  return { ...state, columns: draft.keep("columnLists", columns), complete };
 }
 
 function finder(columns: readonly Column[]): (name: string) => Column | undefined {

@@ -3,10 +3,14 @@ import type { Key } from "../../model/hash.js";
 import type { EffectiveLineage, Statement } from "../../model/records.js";
 import { LAST, type Stamp, timeOf } from "../../model/stamp.js";
 import type { Records } from "../store/records.js";
+import type { Row } from "../store/store.js";
 import { isOfOtherServer, restates } from "./imported-lineage.js";
 
 /** Of a job's runs under one parent, only the newest so many are united. */
 const MOST_RUNS_TOGETHER = 5000;
+
+/** A job that has done nothing but amend a table so many times in a row no longer loads it. */
+const MOST_AMENDMENTS = 100;
 
 export function flowGroup(job: Key, output: Key): string {
   return `${output}.${job}`;
@@ -33,8 +37,18 @@ export async function statedBefore(records: Records, job: Key, output: Key, to: 
   const [only] = declared.statements;
   if (!run || (run.order < declared.since && !only?.imported)) return declared;
   const statements = await runsTogether(records, run.value, output, to);
-  if (run.order >= declared.since) return { statements, since: run.order };
+  if (run.order >= declared.since) {
+    const load = statements.every(({ amends }) => amends) ? await loadBefore(records, run, declared.since, output) : [];
+    return { statements: statements.concat(load), since: run.order };
+  }
   return only && (await restates(records, only, statements)) ? { statements, since: declared.since } : declared;
+}
+
+/** A run that only deletes or updates leaves standing the job's last that put rows there. */
+async function loadBefore(records: Records, { group, order }: Row<"statements">, from: Stamp, output: Key): Promise<Statement[]> {
+  const earlier = await records.scan("statements", { group, from, to: order, descending: true, limit: MOST_AMENDMENTS });
+  const load = earlier.find(({ value }) => !value.amends);
+  return load ? runsTogether(records, load.value, output, `${load.order}!`) : [];
 }
 
 async function declaredBefore(records: Records, job: Key, output: Key, to: string): Promise<Stated> {

@@ -179,11 +179,13 @@ class Report {
     );
     const defines = (delivery: Delivery): boolean =>
       definesColumns(delivery) && delivery.slots.length > 0 && delivery.slots.every(isColumn);
+    const definitions = deliveries.filter(definesColumns);
     return {
       table: name,
       columns: columns.map((column) => column.name),
       complete: deliveries.some(defines) && opens.length === 0 && !(table && this.run.unreadTargets.has(table)),
       operations: [...new Set(deliveries.map(({ operation }) => operation))],
+      ...(definitions.length > 0 && definitions.every(({ mayExist }) => mayExist) && { mayExist: true as const }),
       partitioned:
         deliveries.length > 0 &&
         deliveries.every(({ write }) => write.partitioned === true || write.slots.length === 0 || write.operation === "CREATE") &&

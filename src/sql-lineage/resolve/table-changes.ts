@@ -140,6 +140,8 @@ function alter(run: Run, { target, added }: Of<"alter">): void {
     temporary.definitions = (temporary.definitions ?? []).concat(added);
   } else if (!target.unknown) {
     const table = run.catalog.table(target);
+    for (const edit of added.length > 0 ? added.map(({ name }) => ({ to: name.text })) : [{}])
+      run.writes.edits.push([table.name, edit]);
     const fresh = added.filter(({ name }) => table.spelled(name) === undefined);
     table.describe([...table.listed, ...fresh.map(({ name }) => name.text)], table.isKnown && added.length > 0);
     addFormulas(run, table, target, added);
@@ -154,6 +156,7 @@ function reshape(run: Run, target: TableName, change: ColumnChange): void {
   if (temporary) temporary.relation = { ...temporary.relation, slots: reshaped(temporary.relation.slots, change) };
   if (temporary || target.unknown || (to && keyOf(to) === keyOf(from))) return;
   const table = catalog.table(target);
+  writes.edits.push([table.name, { from: from.text, to: to?.text }]);
   const own = writes.deliveries.filter((delivery) => delivery.table === table);
   budget.spend(own.reduce((sum, { slots }) => sum + slots.length, table.listed.length));
   // A table that this script has just made, and not yet read, might as well have been made with the new columns.

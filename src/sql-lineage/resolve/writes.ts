@@ -1,6 +1,6 @@
 // Puts rows into real and temporary tables.
 import type { TableName } from "../syntax/tree.js";
-import type { SqlOperation } from "../types.js";
+import type { ColumnEdit, SqlOperation } from "../types.js";
 import type { Temporary } from "./catalog.js";
 import type { Write } from "./changes.js";
 import { computedColumns } from "./computed-columns.js";
@@ -20,6 +20,8 @@ export interface Delivery extends Placement {
   table: Table | undefined;
   operation: SqlOperation;
   line: number;
+  /** It does nothing if the table is there. */
+  mayExist: boolean;
 }
 
 export const DBT_TEMPORARY = /__dbt_tmp\w*$/i;
@@ -34,6 +36,7 @@ export class Writes {
   readonly dropped = new Set<Table>();
   /** Real tables that surely lose all their rows at some point. */
   readonly emptied = new Set<Table>();
+  readonly edits: [table: string, edit: ColumnEdit][] = [];
   /** Those whose next INSERT fills them anew. */
   truncated = new Set<Table>();
   private readonly run: Run;
@@ -82,7 +85,8 @@ export class Writes {
     const columns = table?.isKnown ? table.listed.map((text) => ({ text, quoted: true })) : undefined;
     const placement = place(write, columns && { columns, automatic: table?.automatic, dialect });
     const overwrites = table && operation === "INSERT" && this.truncated.delete(table);
-    const delivery: Delivery = { ...placement, write, table, operation: overwrites ? "OVERWRITE" : operation, line };
+    const mayExist = table !== undefined && write.mayExist === true && !this.dropped.has(table);
+    const delivery: Delivery = { ...placement, write, table, operation: overwrites ? "OVERWRITE" : operation, line, mayExist };
     this.deliveries.push(delivery);
     this.run.inspector?.delivered(delivery);
     if (!table) return placement.slots;
