@@ -13,7 +13,7 @@ export function inWaves(activities: readonly PlannedActivity[]): PlannedActivity
   const waitsFor = new Map<Key, Key[]>();
   const news = activities.filter(({ isNew }) => isNew);
   for (const { key, plan } of news) {
-    waitsFor.set(key, plan.needs);
+    waitsFor.set(key, [...plan.needs]);
     for (const dataset of plan.written) if (!waitsFor.get(dataset)?.push(key)) waitsFor.set(dataset, [key]);
   }
   const isActivity = new Set(news.map(({ key }) => key));

@@ -28,3 +28,10 @@ export function sharedColumn(column: Column): Column {
   if (last.column.type !== type) last.column = type === undefined ? { name: last.column.name } : { name: last.column.name, type };
   return last.column;
 }
+
+const NONE: never[] = [];
+
+/** For a list that is to be kept. One that has grown has room for a dozen more, which a copy has not. */
+export function trimmed<Item>(list: readonly Item[]): readonly Item[] {
+  return list.length === 0 ? NONE : list.slice();
+}

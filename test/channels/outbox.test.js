@@ -1,5 +1,5 @@
 import { pino } from "pino";
-import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { discardMessages, requireChannel } from "../../src/features/channels/admin.js";
 import { Lane } from "../../src/features/channels/lane.js";
 import { post, posting } from "../../src/features/channels/outbox.js";
@@ -15,8 +15,6 @@ const REFUSED = { isDelivered: false, problem: "No." };
 
 // The clock stands still, and only ever moves on, as `now` expects.
 vi.useFakeTimers({ toFake: ["Date"] });
-// Or `now` would stay days ahead for the files after this one.
-afterAll(() => vi.resetModules());
 
 describe("a channel's lane", () => {
   /** `after(seconds)` moves the clock, delivers what is due, and gives the titles that were tried. */

@@ -275,6 +275,9 @@ describeServerRules("personal data is where it was put", (server) => {
     for (const [table, call] of Object.entries(calls))
       s.run(table, { sql: `SELECT ${call} AS v FROM people`, inputs: ["people"], outputs: [table] });
     s.run("flag", { sql: "SELECT CASE WHEN v > 'm' THEN 1 END AS v FROM people", inputs: ["people"], outputs: ["flag"] });
+    const selects = { distinct: "DISTINCT city FROM people", counted: "city, count(*) AS n FROM people GROUP BY city" };
+    for (const [table, select] of Object.entries(selects))
+      s.run(table, { sql: `SELECT ${select}`, inputs: ["people"], outputs: [table] });
     const steps = {
       vague: { type: "DIRECT", subtype: "AGGREGATION" },
       masking: { type: "DIRECT", subtype: "AGGREGATION", masking: true },
@@ -290,6 +293,8 @@ describeServerRules("personal data is where it was put", (server) => {
     const { targets, unknown } = await plan(s, "people.v");
     expect(targets.map(({ dataset }) => label(dataset))).toEqual(["people", "joined", "listed", "most", "some", "vague"]);
     expect(Object.fromEntries(unknown.map(({ dataset, reason }) => [label(dataset), reason]))).toEqual({
+      distinct: "NO_IDENTIFIER",
+      counted: "AGGREGATED",
       flag: "NO_IDENTIFIER",
       ranked: "NO_IDENTIFIER",
       masking: "AGGREGATED",

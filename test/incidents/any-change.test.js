@@ -38,8 +38,6 @@ import { useScenes } from "./helpers.js";
 const seed = Number(process.env.HEADWATER_TEST_SEED ?? 1);
 const numRuns = Number(process.env.HEADWATER_TEST_RUNS ?? 2);
 const TODAY = Date.parse(hourOf(20));
-// `now` never goes back, and a file before this one may have read the real clock.
-vi.hoisted(() => vi.resetModules());
 vi.useFakeTimers({ toFake: ["Date"], now: TODAY });
 afterAll(() => vi.useRealTimers());
 

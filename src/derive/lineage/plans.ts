@@ -4,6 +4,7 @@ import { independentHistoryOf, listToRead, stateBefore, statesBefore } from "../
 import { matchesDataset } from "../../model/name-patterns.js";
 import type { Name } from "../../model/names.js";
 import type { SchemaState } from "../../model/records.js";
+import { trimmed } from "../../model/shared-values.js";
 import { endOf } from "../../model/stamp.js";
 import type { Micros } from "../../model/time.js";
 import { fillIn, type LoadedEvent, type MergedEvent, unreadIn } from "../activities/merged-event.js";
@@ -27,10 +28,10 @@ export interface Plan {
   /** Of the shape, and of the datasets that its names stand for. */
   digest: Key;
   /** The datasets whose columns decide the lineage. */
-  needs: Key[];
-  written: Key[];
+  needs: readonly Key[];
+  written: readonly Key[];
   /** Those that its SQL makes anew and does not copy. Their later columns may be its own, so it borrows none. */
-  remade: Key[];
+  remade: readonly Key[];
   /** How it spells the datasets that no event names. */
   guesses: ReadonlyMap<Key, Name>;
   /** It is good while these datasets go by the same names. */
@@ -53,9 +54,6 @@ export interface ColumnsKnown {
 }
 
 const NO_GUESSES: Plan["guesses"] = new Map();
-
-/** A plan is kept for each job, and a list that has grown has room for sixteen more. */
-const trimmed = (keys: readonly Key[]): Key[] => keys.slice();
 
 export async function planLineage(draft: Draft, merged: MergedEvent, moment: Moment): Promise<Planned> {
   const shape = shapeOf(merged);

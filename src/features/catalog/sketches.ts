@@ -8,10 +8,10 @@ import { isExposure } from "../../model/exposures.js";
 import type { Key } from "../../model/hash.js";
 import { type Name, sortedUnique } from "../../model/names.js";
 import type { QualityMetrics } from "../../model/records.js";
-import { sharedName } from "../../model/shared-values.js";
+import { sharedName, trimmed } from "../../model/shared-values.js";
 import { newestOf, timeOf } from "../../model/stamp.js";
 import type { Micros } from "../../model/time.js";
-import { Shelf, trimmed } from "../kept/shelf.js";
+import { Shelf } from "../kept/shelf.js";
 import { contractOwnersOf } from "../promises/contract-labels.js";
 import { isArchived, kindOf } from "./kinds.js";
 

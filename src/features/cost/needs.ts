@@ -4,9 +4,9 @@ import { groupedBy } from "../../model/groups.js";
 import type { Key } from "../../model/hash.js";
 import { numberAt, numberCount } from "../../model/numerals.js";
 import { once } from "../../model/once.js";
+import { trimmed } from "../../model/shared-values.js";
 import type { Micros } from "../../model/time.js";
 import type { Sketch } from "../catalog/sketches.js";
-import { trimmed } from "../kept/shelf.js";
 import { usesOf } from "./uses.js";
 import { COLUMN_NAMES, COLUMN_WAYS, mayNeedAnyway, type Question, READ, type Ways, WHOLE, waysOfWhole } from "./ways.js";
 

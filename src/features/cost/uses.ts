@@ -3,10 +3,11 @@ import { sourceIn } from "../../graph/walk/column-steps.js";
 import { flowsOfJob } from "../../graph/walk/flows.js";
 import type { Key } from "../../model/hash.js";
 import { NO_OUTPUT } from "../../model/records.js";
+import { trimmed } from "../../model/shared-values.js";
 import type { Micros } from "../../model/time.js";
 import { type Builder, buildersOf, type Sketch, sketchesOf } from "../catalog/sketches.js";
 import { sourcesIn } from "../imports/read-sources.js";
-import { Shelf, trimmed } from "../kept/shelf.js";
+import { Shelf } from "../kept/shelf.js";
 import { endReads } from "./end-reads.js";
 import type { Use } from "./ways.js";
 

@@ -7,9 +7,9 @@ import { type Gap, gapOf } from "../../graph/walk/completeness.js";
 import type { Key } from "../../model/hash.js";
 import type { Lineage } from "../../model/lineage.js";
 import { type Numerals, numeralsOf } from "../../model/numerals.js";
-import { sharedName } from "../../model/shared-values.js";
+import { sharedName, trimmed } from "../../model/shared-values.js";
 import type { Builder, Sketch } from "../catalog/sketches.js";
-import { Shelf, trimmed } from "../kept/shelf.js";
+import { Shelf } from "../kept/shelf.js";
 import { directUse } from "../reads/use.js";
 import type { EndRead } from "./end-reads.js";
 

@@ -77,10 +77,3 @@ export class Shelf<Subject, Value> {
     return values;
   }
 }
-
-const NONE: never[] = [];
-
-/** For a list that is to be kept. One that has grown has room for a dozen more, which a copy has not. */
-export function trimmed<Item>(list: readonly Item[]): readonly Item[] {
-  return list.length === 0 ? NONE : list.slice();
-}

@@ -6,9 +6,10 @@ import type { Key } from "../../model/hash.js";
 import type { Lineage, LineageGap } from "../../model/lineage.js";
 import { type Numerals, numberAt, numberCount, numeralsOf } from "../../model/numerals.js";
 import { once } from "../../model/once.js";
+import { trimmed } from "../../model/shared-values.js";
 import { countBefore } from "../../model/sorted.js";
 import { labelsOf } from "../../model/tags.js";
-import { Shelf, trimmed } from "../kept/shelf.js";
+import { Shelf } from "../kept/shelf.js";
 import { shapesValue } from "./spread.js";
 
 /** Which columns may ever have fed which, in a few bytes an edge. It can say too much, and never too little. */

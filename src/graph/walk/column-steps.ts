@@ -96,8 +96,16 @@ export function rowEdges(lineage: Lineage): SourcedEdge[] {
   return knownRowEdges.get(lineage) ?? knownRowEdges.set(lineage, lineage.sources.flatMap(ofSource).slice());
 }
 
+/** DISTINCT and UNION group too, but sum nothing up: each row is still there. A facet alone may leave out a `count(*)`. */
 export function groupsRows({ sources }: Lineage): boolean {
-  return sources.some((source) => hasEdge(source, ({ subtypes }) => subtypes.includes("GROUP_BY")));
+  const has = (test: Parameters<typeof hasEdge>[1]): boolean => sources.some((source) => hasEdge(source, test));
+  if (!has(({ subtypes }) => subtypes.includes("GROUP_BY"))) return false;
+  return (
+    sources.some(({ counted }) => counted) ||
+    has(
+      ({ subtypes, origins }) => subtypes.includes("AGGREGATION") || (subtypes.includes("GROUP_BY") && !origins.includes("SQL")),
+    )
+  );
 }
 
 /** The edges that start at a column, those that decide rows too. */
