@@ -43,8 +43,6 @@ export class Scanner {
   start = 0;
   end = 0;
   private isInCodeComment = false;
-  /** Where the last comment that came before its statement ended. */
-  private headEnd = 0;
   private readonly sql: string;
   private readonly dialect: Dialect;
 
@@ -98,19 +96,11 @@ export class Scanner {
     return kind;
   }
 
-  /** MySQL reads `a--b` as a subtraction. Before a statement, its client takes any two dashes for a comment. */
-  private mysqlDashes(): TokenKind {
+  /** MySQL reads `a--b` as a subtraction. Doris and StarRocks do not, so it is one only after an operand on the same line. */
+  private subtracts(): boolean {
     const { sql, start } = this;
-    let before = start;
-    while (before > this.headEnd && isSpace(sql.charCodeAt(before - 1))) before--;
-    const isHead = before === this.headEnd || sql[before - 1] === ";";
-    if (!isHead && sql.charCodeAt(start + 2) > 32) {
-      this.end++;
-      return "symbol";
-    }
-    this.lineComment();
-    if (isHead) this.headEnd = this.end;
-    return "comment";
+    if (isDigit(sql.charCodeAt(start + 2))) return true;
+    return sql.charCodeAt(start + 2) > 32 && /[\w`)] ?$/.test(sql.slice(Math.max(0, start - 2), start));
   }
 
   private dollarEndsWord(at: number): boolean {
@@ -156,7 +146,7 @@ export class Scanner {
         if (dialect.bracketedNames) return this.quote(start, false, "quoted", "]");
         break;
       case "-":
-        if (next === "-") return dialect.name === "mysql" ? this.mysqlDashes() : this.lineComment();
+        if (next === "-" && !(dialect.name === "mysql" && this.subtracts())) return this.lineComment();
         break;
       case "#":
         if (dialect.hashComments) return this.lineComment();
