@@ -89,6 +89,8 @@ export interface Described {
 export interface DatasetRecord extends Name, Described, Claimed {
   /** No event has this name; it was put together from SQL. */
   guessed?: true;
+  /** Only limited senders that do not write it have spelled it. */
+  hearsay?: true;
   /** A symlink calls it a table. */
   table?: true;
   /** Names that symlinks tie to this one. */

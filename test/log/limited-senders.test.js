@@ -14,6 +14,7 @@ import { findDataset } from "../../src/graph/read/find.js";
 import { Reading } from "../../src/graph/read/reading.js";
 import { namesOf } from "../../src/graph/store/datasets.js";
 import { stateOf } from "../../src/model/activity.js";
+import { matchesDataset } from "../../src/model/name-patterns.js";
 import { withdrawalText } from "../../src/model/rulings.js";
 import { withSender } from "../../src/model/sender.js";
 import { labelsOf } from "../../src/model/tags.js";
@@ -118,6 +119,15 @@ describeRules("what a limited sender says", (mode) => {
       expect(await about(table("orders"), Date.parse(hour(3)) * 1000)).toEqual({ ...UNTOUCHED, description: "first" });
       expect(await sources(table("mine"), "planted")).toEqual(["orders.planted"]);
       expect(await trail()).toMatch(/key:ours: .*the tags, the links, the description.*columns.* of shop.public.orders/);
+    });
+  });
+
+  test("does not respell another's dataset, which a pattern would then miss", async () => {
+    const orders = { ...table("orders"), namespace: "postgres://db:5432" };
+    const reads = (at) => ours("copy", at, { inputs: [table("orders")], outputs: [table("mine")] });
+    await inAnyOrder([reads(0), theirs("load", 1, { outputs: [orders] }), reads(2)], async () => {
+      const dataset = await findDataset(await graph.read(), table("orders"));
+      expect(matchesDataset(["postgres://*:5432/shop.*"], dataset)).toBe(true);
     });
   });
 

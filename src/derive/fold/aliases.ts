@@ -6,16 +6,21 @@ import type { DatasetRecord } from "../../model/records.js";
 import { LAST } from "../../model/stamp.js";
 import type { Draft } from "../draft.js";
 
-/** Makes sure that an event's name has a record. It is shown in the least of its spellings, and any of them beats a guess. */
-export async function registerName(draft: Draft, { key, namespace, name }: Identity): Promise<void> {
-  const improves = (record: DatasetRecord): boolean => record.guessed ?? compareNames({ namespace, name }, record) < 0;
+/**
+ * Makes sure that an event's name has a record. It is shown in the least of its spellings, and any of them beats a guess.
+ * Patterns are matched against that spelling, so `hearsay` gives way to any other.
+ */
+export async function registerName(draft: Draft, { key, namespace, name }: Identity, hearsay?: true): Promise<void> {
+  const improves = (record: DatasetRecord): boolean =>
+    record.guessed ?? (record.hearsay === hearsay ? compareNames({ namespace, name }, record) < 0 : !hearsay);
   const known = await draft.get("datasets", key);
   if (known && !improves(known)) return;
-  const record = await draft.edit("datasets", key, () => blankRecord({ key, namespace, name }));
+  const record = await draft.edit("datasets", key, () => ({ ...blankRecord({ key, namespace, name }), hearsay }));
   if (!improves(record)) return;
   // Tables that only SQL names may have taken their namespace from this one.
-  if (!record.guessed) draft.followUp.rescan(record.members[0] ?? key, "", LAST);
-  Object.assign(record, { namespace, name, guessed: undefined });
+  if (!record.guessed && compareNames({ namespace, name }, record) !== 0)
+    draft.followUp.rescan(record.members[0] ?? key, "", LAST);
+  Object.assign(record, { namespace, name, guessed: undefined, hearsay });
 }
 
 /** Makes sure that names from SQL have records, and returns the least spelling of each that no event gives. */

@@ -10,9 +10,9 @@ import { personalPlaces } from "../facts/tag-facts.js";
 import { foldImports } from "../imports/fold-imports.js";
 import { foldInLayers } from "../layers/fold-in-layers.js";
 import { noteFeedingJobs } from "../lineage/job-sources.js";
-import { believedFacts } from "../trust/dataset-claims.js";
+import { believedFacts, registerNames } from "../trust/dataset-claims.js";
 import { standingFacts } from "../trust/rulings.js";
-import { editDataset, registerName, regroupNames } from "./aliases.js";
+import { editDataset, regroupNames } from "./aliases.js";
 import { foldActivities } from "./fold-activities.js";
 import { foldDeeds } from "./fold-deeds.js";
 
@@ -22,7 +22,7 @@ import { foldDeeds } from "./fold-deeds.js";
  */
 export async function foldFacts(draft: Draft, arrived: readonly Facts[]): Promise<Key[]> {
   const all = await believedFacts(draft, await standingFacts(draft, arrived));
-  await Promise.all([...new Set(all.flatMap(({ names }) => names))].map((name) => registerName(draft, name)));
+  await registerNames(draft, all);
   return foldInLayers(draft, all, (layered) => merge(draft, layered));
 }
 

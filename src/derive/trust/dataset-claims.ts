@@ -50,13 +50,25 @@ async function claimOn(draft: Draft, key: Key, scope: Key, limits: Limits): Prom
   return record.claims[scope];
 }
 
+/** A limited sender's spelling of what it does not write is hearsay. */
+export async function registerNames(draft: Draft, all: readonly Facts[]): Promise<void> {
+  const names = new Map<Facts["names"][number], true | undefined>();
+  for (const facts of all) {
+    const own = limitsOf(facts.sender) && new Set(writtenBy(facts));
+    for (const name of facts.names)
+      if (!own || own.has(name.key)) names.set(name, undefined);
+      else if (!names.has(name)) names.set(name, true);
+  }
+  await Promise.all([...names].map(([name, hearsay]) => registerName(draft, name, hearsay)));
+}
+
 /**
  * The facts that are to be folded in: those that came, less what is not believed, and those that had waited and now are believed.
  * Limited senders' links are not among them, since a later event can undo one. They are made and parted here.
  */
 export async function believedFacts(draft: Draft, arrived: readonly Facts[]): Promise<readonly Facts[]> {
   const limited = arrived.filter(({ sender }) => limitsOf(sender));
-  await Promise.all([...new Set(limited.flatMap(({ names }) => names))].map((name) => registerName(draft, name)));
+  await registerNames(draft, limited);
   await Promise.all(limited.flatMap((facts) => facts.datasets.map((dataset) => fileClaims(draft, facts, dataset))));
   const changes = await Promise.all(writesIn(arrived).map((write) => noteWriter(draft, ...write)));
   const released = await factsInLog(draft, [...new Set(changes.flatMap(({ entries }) => entries))]);
