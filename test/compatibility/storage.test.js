@@ -7,6 +7,7 @@ import { SqlReader } from "../../src/derive/sql/sql-reader.js";
 import { GraphService } from "../../src/features/service.js";
 import { Log } from "../../src/graph/log.js";
 import { STORAGE_FORMAT } from "../../src/graph/store/store.js";
+import { isDerived } from "../../src/graph/store/tables.js";
 import { jobKey } from "../../src/model/naming.js";
 import { describeEachMode } from "../support/adapters.js";
 import { siteFor, siteIn, spawnServer } from "../support/server.js";
@@ -14,6 +15,14 @@ import { restoreGraph } from "./neo4j-dump.js";
 import { answersOf, clientWith } from "./questions.js";
 
 const FORMATS = readdirSync(new URL("../fixtures", import.meta.url)).flatMap((name) => /^format-(\d+)$/.exec(name)?.[1] ?? []);
+
+/** Before format 4, derived tables were under this label too. */
+async function tablesOfRows({ store }) {
+  const { records } = await store.driver.executeQuery(
+    `MATCH (n:${store.options.labelPrefix}HeadwaterRow) RETURN DISTINCT split(n.key, ' ')[0]`,
+  );
+  return records.map((record) => record.get(0));
+}
 
 describeEachMode("what was stored in each format opens whole", (mode) => {
   async function restore(site, format) {
@@ -43,7 +52,8 @@ describeEachMode("what was stored in each format opens whole", (mode) => {
       };
     };
     const hidden = { job: undefined, listed: [], found: [], rebuilding: true };
-    expect(await store.count("listings", [{ group: "jobs" }])).not.toEqual([0]);
+    if (mode.name === "cluster") expect(await tablesOfRows(site)).toContain("listings");
+    else expect(await store.count("listings", [{ group: "jobs" }])).not.toEqual([0]);
     expect(await seen()).toEqual(hidden);
 
     const clear = vi.spyOn(store, "clear").mockImplementationOnce(async (tables) => {
@@ -91,6 +101,7 @@ describeEachMode("what was stored in each format opens whole", (mode) => {
       expect(await client.ask('{ dataset(namespace: "waiting", name: "in the buffer") { dropped } }')).toEqual({
         dropped: false,
       });
+    else expect((await tablesOfRows(site)).filter(isDerived)).toEqual([]);
 
     expect((await server.run(["rebuild"], { env: { HEADWATER_API_KEY: key } })).code).toBe(0);
     await client.drained();
