@@ -26,7 +26,7 @@ export default defineConfig({
       { extends: true, test: { name: "all", include: ["test/**/*.test.js"], exclude: SET_THE_DATE, isolate: false } },
       { extends: true, test: { name: "own clock", include: SET_THE_DATE } },
     ],
-    setupFiles: ["test/support/undo-fakes.js"],
+    setupFiles: ["test/support/each-file.js"],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     // Most suites wait on a server, so even two cores keep three busy.

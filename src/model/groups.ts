@@ -19,8 +19,9 @@ export function inBatches<Item>(items: readonly Item[], size: number): Item[][] 
 export async function mapInBatches<Item, Result>(
   items: readonly Item[],
   work: (item: Item) => Promise<Result>,
+  size = ITEMS_AT_ONCE,
 ): Promise<Result[]> {
   const results: Result[] = [];
-  for (const batch of inBatches(items, ITEMS_AT_ONCE)) results.push(...(await Promise.all(batch.map((item) => work(item)))));
+  for (const batch of inBatches(items, size)) results.push(...(await Promise.all(batch.map((item) => work(item)))));
   return results;
 }

@@ -13,18 +13,18 @@ import { now } from "../../src/model/time.js";
 import { facet, label, Stage } from "../acceptance/stage.mjs";
 import { sqliteStorePlace } from "../support/adapters.js";
 import { SteppedGraph } from "../support/graph.js";
+import { thisFile } from "../support/this-file.js";
 
 export const HOUR = 3_600_000;
-const START = Date.now();
 
-/** So many hours before the tests began. */
-export const ago = (hours) => new Date(START - hours * HOUR).toISOString();
+/** So many hours before this file's tests began. */
+export const ago = (hours) => new Date(thisFile.beganAt - hours * HOUR).toISOString();
 
 /** The hours of `count` daily runs, oldest first, of which the last was `last` hours ago. */
 export const daily = (last, count = 9) => Array.from({ length: count }, (_, index) => last + 24 * (count - 1 - index));
 
 /** How many hours ago it was 02:00 UTC on a day of a coming week, counted from its Monday as 0. */
-export const onDay = (day) => ((START / HOUR - 4 * 24) % 168) - 2 * 168 - 24 * day - 2;
+export const onDay = (day) => ((thisFile.beganAt / HOUR - 4 * 24) % 168) - 2 * 168 - 24 * day - 2;
 
 export const latency = (hours, property = "latency") => ({ slaProperties: [{ property, value: hours, unit: "h" }] });
 export const rows = (table, rowCount) => ({ ...table, outputFacets: { outputStatistics: facet({ rowCount }) } });
@@ -93,7 +93,7 @@ class Scene extends Stage {
   async open(hours = 0) {
     await this.#derive();
     if (!this.watch || this.watch.isSpent) await this.restart();
-    this.time = Math.max((this.time ?? 0) + 6e7, (START + hours * HOUR) * 1000);
+    this.time = Math.max((this.time ?? 0) + 6e7, (thisFile.beganAt + hours * HOUR) * 1000);
     if (this.watch.isDue(this.time)) await this.watch.round(this.read, this.time, this.knownUntil);
     const reading = this.read();
     this.incidents = (await listIncidents(reading, { state: "OPEN" }, { first: 100 })).nodes;

@@ -293,7 +293,17 @@ describe("redaction", () => {
     ["password='§' user=etl", "it''s a b"],
     ["cloning https://§@example.com/shop.git", `ghp_${"a1".repeat(18)}`],
     ["expired: §", "eyJhbGciOiJub25lIn0.eyJzdWIiOiJldGwifQ.c2ln"],
+    ...[`sk-proj-${"a1".repeat(24)}`, `hf_${"aB".repeat(17)}`, `glpat-${"a1".repeat(10)}`].map((secret) => [
+      "refused: §",
+      secret,
+    ]),
+    ["GET /v1/§/places failed", `AIza${"a1_B-".repeat(7)}`],
   ])("hides all of an awkward secret in %s", (text, secret) => expectHidden({ message: text }, secret));
+
+  it.each(["a1B", "+", "/"])("leaves base64 alone where a part of it, up to %s, looks like Google's key", (next) => {
+    const blob = `Qk9+AIza${"a1Bc2".repeat(7)}${next}${"Zm9v".repeat(9)}`;
+    expect(redacted({ plan: blob })).toEqual({ plan: blob });
+  });
 
   it("quotes a password that had no quotes, so that the SQL still parses", () => {
     expect(redacted({ query: "CREATE USER a IDENTIFIED BY x1; CREATE USER b PASSWORD=y2 DISABLED=TRUE" })).toEqual({

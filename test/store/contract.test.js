@@ -106,14 +106,14 @@ describeEachMode("a store", (mode) => {
     expect([await store.counter(group), await store.count("activityEvents", [{ group }])]).toEqual([8, [8]]);
   });
 
-  test("takes unguarded commits to the same rows from several writers, each as a whole", async () => {
+  test("takes unguarded commits to the same kept rows from several writers, each as a whole", async () => {
     const addresses = Array.from({ length: 50 }, (_, index) => at(group, `${index}`));
     const commits = [1, 2, 3, 4, 5, 6].map((value) => {
-      const changes = addresses.map((address) => ({ table: "activityEvents", ...address, value }));
+      const changes = addresses.map((address) => ({ table: "logIndex", ...address, value }));
       return store.commit(value % 2 ? changes : changes.reverse());
     });
     expect(await Promise.all(commits)).toEqual(Array(6).fill(true));
-    expect(new Set(await store.get("activityEvents", addresses)).size).toBe(1);
+    expect(new Set(await store.get("logIndex", addresses)).size).toBe(1);
   });
 
   test.each(["counter", "progress"])("shows a whole commit to whoever has seen its %s", async (signal) => {

@@ -61,7 +61,10 @@ export interface Store {
   /** The next rows of a whole table, whatever their groups, in an order of the store's own. It is for upkeep and backups. */
   page<T extends TableName>(table: T, after: Address | undefined, limit: number): Promise<Row<T>[]>;
   count(table: TableName, ranges: readonly Range[]): Promise<number[]>;
-  /** All or nothing, and durable. No address occurs twice. False when the guard did not hold. */
+  /**
+   * All or nothing, and durable. No address occurs twice. False when the guard did not hold.
+   * Writers that may put the same derived row have to share a guard.
+   */
   commit(changes: readonly Change[], guard?: Guard): Promise<boolean>;
   counter(name: string): Promise<number>;
   /** The groups of the `searchTexts` rows in which each of `words` starts some word, or as a `partOfWord` lies in one. */

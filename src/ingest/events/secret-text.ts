@@ -25,7 +25,9 @@ const SECRETS_BY_SHAPE = [
   /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)(?:[\w\s+/=:,]|\\+[rn]|(?<!-)-(?!-)){16,16384}/g,
   /(?<![\w-])()eyJ[\w-]+\.eyJ[\w-]+\.[\w-]*/g,
   /(?<![\w-])()(?:gh[opsu]_[A-Za-z\d]{30}|github_pat_\w{30}|xox[abprs]-\d{6}|[rs]k_live_[A-Za-z\d]{16}|dapi[\da-f]{32})[\w-]*/g,
-  /(?<![\w-])()(?:sk-(?:proj|ant)-[\w-]{30}|AIza[\w-]{35}|hf_[A-Za-z]{34}|glpat-[\w-]{20})[\w-]*/g,
+  /(?<![\w-])()(?:sk-(?:proj|ant)-[\w-]{30}|hf_[A-Za-z]{34}|glpat-[\w-]{20})[\w-]*/g,
+  // So short a start turns up in any long base64, where the text goes on.
+  /(?<![\w-])()AIza[\w-]{35}(?![\w+-]|\/[A-Za-z\d+/]{20})/g,
   /(hooks\.slack\.com\/services\/)[\w/]+/g,
   /(discord(?:app)?\.com\/api\/webhooks\/|\.webhook\.office\.com\/|hooks\.zapier\.com\/|api\.telegram\.org\/bot)[\w/@:-]+/g,
   // How the scripts of Teradata, Oracle and Db2 log in.

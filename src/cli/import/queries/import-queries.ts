@@ -1,5 +1,6 @@
 import { counted, plain } from "../../../client/terminal.js";
 import { FIGURES, type Figures, isNothing, minus, unitsOfRun } from "../../../model/costs.js";
+import { mapInBatches } from "../../../model/groups.js";
 import type { Name } from "../../../model/names.js";
 import type { Period } from "../../../model/observed.js";
 import { parseTime } from "../../../model/time.js";
@@ -153,11 +154,8 @@ class Load {
     }
   }
 
-  async #withViews(runs: readonly QueryRun[]): Promise<QueryRun[]> {
-    const all: QueryRun[] = [];
-    for (let start = 0; start < runs.length; start += LOOKUPS_AT_ONCE)
-      all.push(...(await Promise.all(runs.slice(start, start + LOOKUPS_AT_ONCE).map((run) => this.#views.defining(run)))));
-    return all;
+  #withViews(runs: readonly QueryRun[]): Promise<QueryRun[]> {
+    return mapInBatches(runs, (run) => this.#views.defining(run), LOOKUPS_AT_ONCE);
   }
 
   /** Snowflake gives a query its credits hours after it ended. Figures only grow, so an older export takes none back. */

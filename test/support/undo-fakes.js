@@ -1,7 +1,0 @@
-import { afterAll, vi } from "vitest";
-
-afterAll(() => {
-  vi.useRealTimers();
-  vi.restoreAllMocks();
-  vi.unstubAllEnvs();
-});
