@@ -100,4 +100,18 @@ describeServerRules("the four questions", (server, mode) => {
     ]);
     expect((await s.checkSql("joined", "SELECT 1 AS k, 2 AS a, 3 AS b")).verdict).toBe("FAIL");
   });
+
+  test.each([
+    ["INSERT INTO p (x, y) TABLE raw", "BREAKS"],
+    ["INSERT INTO p (x) SELECT k FROM (SELECT r.* FROM raw r UNION SELECT k, b FROM other) u", "BREAKS"],
+    ["INSERT INTO p (x) SELECT k FROM (SELECT DISTINCT ON (k) * FROM raw UNION SELECT k, b FROM other) u", "BREAKS"],
+    ["INSERT INTO p (x, y) SELECT k * b, count(*) FROM raw JOIN other USING (k) GROUP BY 1", undefined],
+  ])("a dropped column that %s does not name: %s", async (sql, severity) => {
+    const s = server.stage();
+    s.describe(s.table("raw", "k a"));
+    s.describe(s.table("other", "k b"));
+    s.run("p", { at: time(2), sql, inputs: sql.includes("other") ? ["raw", "other"] : ["raw"], outputs: ["p"] });
+    await s.deliver();
+    expect((await s.impact("raw.a", "DROP")).jobs.p).toBe(severity);
+  });
 });

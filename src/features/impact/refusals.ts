@@ -5,6 +5,7 @@ import { sourceIn } from "../../graph/walk/column-steps.js";
 import type { Graph, Link } from "../../graph/walk/graph-at.js";
 import type { Visit } from "../../graph/walk/walk.js";
 import type { Key } from "../../model/hash.js";
+import { hasEdge } from "../../model/packed-lineage.js";
 import type { Statement } from "../../model/records.js";
 import type { SqlFinding, TableSchema, TypedColumn } from "../../sql-lineage/types.js";
 import { sqlOf, textOfRun } from "../changes/literals/texts.js";
@@ -25,6 +26,8 @@ export interface Reader {
 
 /** Only these match columns by their places. */
 const BY_POSITION = /\b(?:insert|union|intersect|except|minus)\b/i;
+/** Not `a * b`, nor `count(*)`. */
+const STAR = /(?:\b(?:select|distinct|all)|[.,]|\bcolumns\s?\()\s*\*|\*\s*(?:,|(?:from|exclude|except|replace)\b)/i;
 
 /** The columns that a dataset has at some time. */
 export type ColumnsOf = (key: Key) => Promise<{ columns: readonly TypedColumn[]; complete: boolean } | undefined>;
@@ -54,10 +57,10 @@ export async function newRefusals(
     }
     return (await reading.sql.analyze(sqlOf(text), { dialect, schemas, strict: true })).findings;
   };
-  const old = new Set((await findingsWith(today)).map(({ message }) => message));
   const found: SqlFinding[] = [];
-  for (const columnsOf of afterwards) found.push(...(await findingsWith(columnsOf)).filter(({ message }) => !old.has(message)));
-  return found;
+  for (const columnsOf of afterwards) found.push(...(await findingsWith(columnsOf)));
+  const old = new Set(found.length > 0 ? (await findingsWith(today)).map(({ message }) => message) : []);
+  return found.filter(({ message }) => !old.has(message));
 }
 
 export function columnsIn(reading: Reading, graph: Graph): ColumnsOf {
@@ -68,17 +71,20 @@ export function columnsIn(reading: Reading, graph: Graph): ColumnsOf {
 }
 
 /** Whether other columns of a table could make this reader's name ambiguous, or its `*` too wide or too narrow. */
-export function mayMisfit({ lineage, statement }: Link, table: Key): boolean {
-  return (
-    statement.activity !== "" && (lineage.sources.length > 1 || !!sourceIn(lineage, table)?.edges.some(({ byStar }) => byStar))
-  );
+export function mayMisfit(link: Link, table: Key): boolean {
+  return link.statement.activity !== "" && (link.lineage.sources.length > 1 || copiesByStar(link, table));
+}
+
+function copiesByStar({ lineage }: Link, table: Key): boolean {
+  const source = sourceIn(lineage, table);
+  return source !== undefined && hasEdge(source, ({ byStar }) => byStar === true);
 }
 
 /** A glance at its text, which spares most readers an analysis. */
-async function mayPlaceStar(reading: Reading, { activity }: Statement): Promise<boolean> {
-  const text = (await reading.get("activities", activity))?.facts.sql?.[1];
+async function mayPlaceStar(reading: Reading, link: Link, table: Key): Promise<boolean> {
+  const text = (await reading.get("activities", link.statement.activity))?.facts.sql?.[1];
   const template = text ? (await reading.content("sqlTexts", text)).template : "";
-  return template.includes("*") && BY_POSITION.test(template);
+  return BY_POSITION.test(template) && (STAR.test(template) || copiesByStar(link, table));
 }
 
 /** Those of `readers` whose `*` no longer fits its INSERT or UNION once the columns `gone` have. */
@@ -91,7 +97,7 @@ export async function narrowedReaders(
   const today = columnsIn(reading, graph);
   const lost = new Set(gone.map(({ asset }) => `${asset.dataset.key}${asset.column}`));
   const judged = async ({ link, at }: Reader): Promise<(Reader & Break)[]> => {
-    if (!mayMisfit(link, at.asset.dataset.key) || !(await mayPlaceStar(reading, link.statement))) return [];
+    if (!mayMisfit(link, at.asset.dataset.key) || !(await mayPlaceStar(reading, link, at.asset.dataset.key))) return [];
     const afterwards: ColumnsOf = async (key) => {
       const held = await today(key);
       // The table that it fills keeps its columns.
