@@ -11,7 +11,9 @@ import { hasDbt, PROJECT, startWarehouse } from "./warehouse.js";
 
 const SEED = Number(process.env.HEADWATER_TEST_SEED ?? 1);
 const EDITS = Number(process.env.HEADWATER_TEST_RUNS ?? 6);
-const LISTS = [join(PROJECT, "pull-requests.tsv"), fileURLToPath(new URL("more-pull-requests.tsv", import.meta.url))];
+const listOf = (which) => fileURLToPath(new URL(`${which}-pull-requests.tsv`, import.meta.url));
+/** dbt takes seconds to judge each, so the rarer ones wait for a longer search. */
+const LISTS = [join(PROJECT, "pull-requests.tsv"), listOf("more"), ...(process.env.HEADWATER_TEST_RUNS ? [listOf("rarer")] : [])];
 const ON_DEV = /no change|job outside dbt reads|readers fixed|folder moved/;
 
 describe.skipIf(!(await hasDbt()))("dbt and PostgreSQL judge the check", () => {
