@@ -5,6 +5,7 @@ export const STAND_INS = /\bhidden_([0-9a-f]{6})[0-9a-f]{6}(?:\.hidden_[0-9a-f]{
 
 export const isStandIn = (text: string): boolean => text.search(STAND_INS) === 0;
 
+/** A dataset or job beyond the viewer's limits. Its name only tells it from others, and nothing can be asked about it. */
 export const isUnnamed = ({ namespace }: { namespace: unknown }): boolean => namespace === "(hidden)";
 
 /** Where no drawing tells two stand-ins apart, a few digits do: `unnamed step 3f9a1c`. */

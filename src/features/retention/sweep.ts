@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { GRAPH_REVISION } from "../../graph/progress.js";
 import { pagesOf } from "../../graph/store/pages.js";
 import type { Change, Row, Store } from "../../graph/store/store.js";
-import { CONTENT_TABLES, type ContentTable, REBUILT_TABLES, type TableName } from "../../graph/store/tables.js";
+import { CONTENT_TABLES, type ContentTable, isDerived, TABLE_NAMES, type TableName } from "../../graph/store/tables.js";
 import { depositGroup } from "../../model/deposits.js";
 import { inBatches } from "../../model/groups.js";
 import { KEY_LENGTH, type Key } from "../../model/hash.js";
@@ -46,7 +46,7 @@ export async function sweepContent(store: Store, stopping: AbortSignal): Promise
   const unnamed = new Map<Key, ContentTable[]>();
   for (const table of CONTENT_TABLES)
     await visit(table, (rows) => rows.map(({ group }) => once(unnamed, group, () => []).push(table)));
-  for (const table of REBUILT_TABLES.filter((one) => !CONTENT_TABLES.includes(one as ContentTable)))
+  for (const table of TABLE_NAMES.filter(isDerived))
     await visit(table, (rows) =>
       JSON.stringify(rows)
         .match(KEY)

@@ -1,11 +1,11 @@
 import { ChevronRight } from "lucide-react";
 import { Fragment, type ReactNode } from "react";
 import { Link } from "wouter";
+import { isUnnamed } from "../../client/stand-ins";
 import { formatAgo, formatTime, isStandIn } from "../lib/format";
 import {
   type AssetName,
   fullLabel,
-  isUnnamed,
   jobLabel,
   type Name,
   OUTSIDE_ACCESS,

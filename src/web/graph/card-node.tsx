@@ -1,11 +1,12 @@
 import type { Node, NodeProps } from "@xyflow/react";
 import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
+import { isUnnamed } from "../../client/stand-ins";
 import { counted } from "../../client/words";
 import { Badge } from "../components/badges";
 import { KIND_ICONS } from "../components/kinds";
 import type { Direction } from "../generated/operations";
-import { idOf, isUnnamed } from "../lib/names";
+import { idOf } from "../lib/names";
 import { CARD, type Card, type Hidden, isStacked, MOST_ROWS, whyNoRows } from "./cards";
 import { useGraph } from "./context";
 

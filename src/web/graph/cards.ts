@@ -1,17 +1,8 @@
+import { isUnnamed } from "../../client/stand-ins";
 import type { DatasetKind, Direction, FlowFragment, PictureQuery } from "../generated/operations";
 import { integrationName, plainly, sentenceCase } from "../lib/format";
 import { INCIDENT_KINDS } from "../lib/incidents";
-import {
-  type AssetName,
-  assetIdOf,
-  idOf,
-  isUnnamed,
-  type Name,
-  nameOf,
-  OUTSIDE_ACCESS,
-  splitName,
-  UNNAMED_STEP,
-} from "../lib/names";
+import { type AssetName, assetIdOf, idOf, type Name, nameOf, OUTSIDE_ACCESS, splitName, UNNAMED_STEP } from "../lib/names";
 import { Namesakes } from "../lib/namesakes";
 import type { TagPlace } from "./tag-places";
 

@@ -1,5 +1,6 @@
+import { isUnnamed } from "../../client/stand-ins";
 import type { Direction, Expansion } from "../generated/operations";
-import { type AssetName, idOf, isUnnamed, type Name, nameOf } from "../lib/names";
+import { type AssetName, idOf, type Name, nameOf } from "../lib/names";
 import { oneOf, type Params } from "../lib/urls";
 
 export type Column = Name & { column: string };

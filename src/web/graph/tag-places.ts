@@ -1,5 +1,6 @@
+import { isUnnamed } from "../../client/stand-ins";
 import type { LabelFragment } from "../generated/operations";
-import { type AssetName, isUnnamed, nameOf } from "../lib/names";
+import { type AssetName, nameOf } from "../lib/names";
 import type { Picture } from "./cards";
 
 export interface TagPlace {

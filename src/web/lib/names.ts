@@ -1,3 +1,4 @@
+import { isUnnamed } from "../../client/stand-ins";
 import { someOf } from "./format";
 
 export interface Name {
@@ -11,11 +12,6 @@ export interface AssetName extends Name {
 
 export const UNNAMED_STEP = "Unnamed step";
 export const OUTSIDE_ACCESS = "Outside what you may see";
-
-/** A dataset or job beyond the viewer's limits. Its name only tells it from others, and nothing can be asked about it. */
-export function isUnnamed({ namespace }: Name): boolean {
-  return namespace === "(hidden)";
-}
 
 /** Only the name, as GraphQL's inputs want it. */
 export function nameOf({ namespace, name }: Name): Name {

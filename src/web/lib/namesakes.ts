@@ -1,4 +1,5 @@
-import { type AssetName, fullLabel, isUnnamed, type Name, shortLabel, splitName } from "./names";
+import { isUnnamed } from "../../client/stand-ins";
+import { type AssetName, fullLabel, type Name, shortLabel, splitName } from "./names";
 
 function addTo(groups: Map<string, Set<string>>, key: string, member: string): void {
   groups.set(key, (groups.get(key) ?? new Set<string>()).add(member));

@@ -1,5 +1,6 @@
 import { Check, Plus } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
+import { isUnnamed } from "../../../client/stand-ins";
 import { counted, hasPart } from "../../../client/words";
 import { useAnswer } from "../../api/hooks";
 import { Filter } from "../../components/controls";
@@ -7,7 +8,7 @@ import { AssetLabel } from "../../components/links";
 import { Folded } from "../../components/paging";
 import { Answer } from "../../components/states";
 import { type Direction, NeighborsDocument } from "../../generated/operations";
-import { idOf, isUnnamed, type Name, splitName } from "../../lib/names";
+import { idOf, type Name, splitName } from "../../lib/names";
 import { Namesakes } from "../../lib/namesakes";
 import { useParams, useViewState } from "../../lib/urls";
 import type { Picture } from "../cards";

@@ -1,13 +1,14 @@
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { isUnnamed } from "../../../client/stand-ins";
 import { Badge } from "../../components/badges";
 import { Expression } from "../../components/code";
 import { Folded } from "../../components/paging";
 import { useNamesakes } from "../../components/together";
 import type { FlowFragment } from "../../generated/operations";
 import { sentenceCase } from "../../lib/format";
-import { type AssetName, isUnnamed, jobLabel, listed, nameOf } from "../../lib/names";
+import { type AssetName, jobLabel, listed, nameOf } from "../../lib/names";
 import { assetUrl, useParams } from "../../lib/urls";
 import { useGraph } from "../context";
 import { edgeIdOf } from "../scene";

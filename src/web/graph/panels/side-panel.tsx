@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
-import { assetIdOf, idOf, isUnnamed, OUTSIDE_ACCESS, UNNAMED_STEP } from "../../lib/names";
+import { isUnnamed } from "../../../client/stand-ins";
+import { assetIdOf, idOf, OUTSIDE_ACCESS, UNNAMED_STEP } from "../../lib/names";
 import type { Picture } from "../cards";
 import { useGraph } from "../context";
 import type { Wire } from "../scene";

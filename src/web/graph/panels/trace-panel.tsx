@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { isUnnamed } from "../../../client/stand-ins";
 import { counted } from "../../../client/words";
 import { Incomplete } from "../../components/completeness";
 import { LeftOut } from "../../components/environments";
@@ -8,7 +9,7 @@ import { Notice } from "../../components/states";
 import { TagBadges } from "../../components/tags/tag-badges";
 import { useNamesakes } from "../../components/together";
 import type { FlowFragment } from "../../generated/operations";
-import { assetIdOf, idOf, isUnnamed, type Name } from "../../lib/names";
+import { assetIdOf, idOf, type Name } from "../../lib/names";
 import type { Picture } from "../cards";
 import { useGraph } from "../context";
 import { Panel, Part, Questions, Steps } from "./parts";

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from "react";
+import { isUnnamed } from "../../../client/stand-ins";
 import { useAnswer } from "../../api/hooks";
 import { Code } from "../../components/code";
 import { Dialog } from "../../components/dialog";
@@ -7,7 +8,7 @@ import { AssetLink, JobLink, RunLink } from "../../components/links";
 import { Answer } from "../../components/states";
 import { useNamesakes } from "../../components/together";
 import { BuiltByDocument, type FlowFragment } from "../../generated/operations";
-import { idOf, isUnnamed, nameOf, OUTSIDE_ACCESS } from "../../lib/names";
+import { idOf, nameOf, OUTSIDE_ACCESS } from "../../lib/names";
 import { useGraph } from "../context";
 import { edgeIdOf, type Wire } from "../scene";
 import { EdgeBadges, Panel, Part, Steps } from "./parts";

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { isUnnamed } from "../../../client/stand-ins";
 import { counted } from "../../../client/words";
 import { Badge, Owners } from "../../components/badges";
 import { Incomplete, NothingFound } from "../../components/completeness";
@@ -12,7 +13,7 @@ import { Table } from "../../components/table";
 import { Together } from "../../components/together";
 import type { Severity } from "../../generated/operations";
 import { formatNumber, plainly } from "../../lib/format";
-import { type AssetName, idOf, isUnnamed, nameOf, shortLabel } from "../../lib/names";
+import { type AssetName, idOf, nameOf, shortLabel } from "../../lib/names";
 import { assetUrl } from "../../lib/urls";
 import { breakingFirst, type Impact, ImpactConsumers, SeverityBadge } from "./impact-consumers";
 
